@@ -1,0 +1,63 @@
+#pragma once
+
+#include <ranges>
+#include <span>
+
+#include "valuerank/base/buffer.hpp"
+#include "valuerank/base/index.hpp"
+
+namespace valuerank {
+
+/// A view of compressed sparse rows.
+struct RowsView {
+  std::span<const Index> offsets;
+  std::span<const Index> columns;
+  std::span<const double> values;
+
+  [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size()) - 1; }
+  [[nodiscard]] Index entries() const { return offsets.back(); }
+  [[nodiscard]] Index length(Index row) const { return offsets[row + 1] - offsets[row]; }
+  /// The places of a row's entries in `columns` and `values`.
+  [[nodiscard]] auto places(Index row) const {
+    return std::views::iota(offsets[row], offsets[row + 1]);
+  }
+  [[nodiscard]] std::span<const Index> columns_of(Index row) const {
+    return columns.subspan(offsets[row], length(row));
+  }
+};
+
+/// Compressed sparse rows, built one row after another.
+struct SparseRows {
+  Buffer<Index> offsets = Buffer<Index>(1, 0);
+  Buffer<Index> columns;
+  Buffer<double> values;
+
+  /// Growing copies the arrays, so large builders reserve an upper bound first.
+  void reserve(Index row_count, Count entry_count) {
+    offsets.reserve(static_cast<std::size_t>(row_count) + 1);
+    columns.reserve(entry_count);
+    values.reserve(entry_count);
+  }
+  void add(Index column, double value) {
+    columns.push_back(column);
+    values.push_back(value);
+  }
+  void end_row() {
+    offsets.push_back(checked_cast<Index>(columns.size(), "the number of entries on one rank"));
+  }
+
+  [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size()) - 1; }
+  [[nodiscard]] RowsView view() const { return {offsets, columns, values}; }
+};
+
+/// One rank's rows of a distributed square matrix, split as PETSc splits them. Columns ascend
+/// within each row.
+struct SplitRows {
+  RowsView local;   ///< Columns that this rank owns, counted from its first state.
+  RowsView remote;  ///< The other columns, as places in the rank's sorted list of ghosts.
+
+  [[nodiscard]] Index rows() const { return local.rows(); }
+  [[nodiscard]] Index length(Index row) const { return local.length(row) + remote.length(row); }
+};
+
+}  // namespace valuerank

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+
+#include "valuerank/base/sparse_rows.hpp"
+#include "valuerank/parallel/halo.hpp"
+#include "valuerank/parallel/partition.hpp"
+#include "valuerank/parallel/petsc.hpp"
+
+namespace valuerank {
+
+/// A square matrix of positive weights: a PETSc MPIAIJ matrix over arrays that the kernels read
+/// too. A row is a source. Rows may be empty.
+class Graph {
+ public:
+  /// Collective. `rows` are this rank's under `partition`, with global columns in any order and
+  /// finite weights that are not negative. Repeated entries add, and zeros are dropped.
+  Graph(Partition partition, SparseRows rows);
+
+  /// Collective. The same, after moving rows between ranks so that each has about as many entries.
+  /// Data per state follows with `partition.move_to(graph.partition(), data)`.
+  static Graph balanced(const Partition& partition, SparseRows rows);
+
+  [[nodiscard]] const Partition& partition() const { return partition_; }
+  [[nodiscard]] const Communicator& communicator() const { return partition_.communicator(); }
+  [[nodiscard]] Index states() const { return partition_.states(); }
+  [[nodiscard]] Count entries() const { return entries_; }
+  [[nodiscard]] SplitRows rows() const { return {local_.view(), remote_.view()}; }
+  /// The other ranks' states that this rank's rows refer to, ascending.
+  [[nodiscard]] std::span<const Index> ghosts() const { return ghosts_; }
+  [[nodiscard]] const Halo& halo() const { return halo_; }
+  [[nodiscard]] Mat matrix() const { return matrix_.get(); }
+
+  /// Calls `visit(column, weight)` for an owned row, in ascending order of global column.
+  template <class Visit>
+  void for_each_entry(Index row, Visit visit) const {
+    const Index first = partition_.first();
+    Index k = remote_.offsets[row];
+    const Index end = remote_.offsets[row + 1];
+    for (; k < end && ghosts_[remote_.columns[k]] < first; ++k) {
+      visit(ghosts_[remote_.columns[k]], remote_.values[k]);
+    }
+    for (Index own = local_.offsets[row]; own < local_.offsets[row + 1]; ++own) {
+      visit(first + local_.columns[own], local_.values[own]);
+    }
+    for (; k < end; ++k) visit(ghosts_[remote_.columns[k]], remote_.values[k]);
+  }
+
+  /// The sum of an owned row, right to the last digit and the same on any number of ranks.
+  [[nodiscard]] long double row_sum(Index row) const;
+  /// Collective. The number of rows without entries.
+  [[nodiscard]] Count empty_rows() const;
+
+  /// Collective. Scales every row that has entries to sum to 1.
+  void normalize_rows();
+  /// Collective. Sets every weight to 1.
+  void forget_weights();
+
+ private:
+  std::span<const Index> assemble();
+  void note_changed_values();
+
+  Partition partition_;
+  SparseRows local_;
+  SparseRows remote_;
+  MatHandle matrix_;
+  std::span<const Index> ghosts_;
+  Halo halo_;
+  Count entries_;
+};
+
+}  // namespace valuerank

@@ -1,0 +1,168 @@
+#include "valuerank/model/graph.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace valuerank {
+namespace {
+
+using Entry = std::pair<Index, double>;
+
+// Copies a row with its columns ascending and distinct. Repeats are sorted by weight too, so their
+// sum does not depend on the order in which they arrived.
+void tidy_row(const SparseRows& rows, Index begin, Index end, std::vector<Entry>& row) {
+  row.clear();
+  for (Index k = begin; k < end; ++k) {
+    if (rows.values[k] != 0) row.emplace_back(rows.columns[k], rows.values[k]);
+  }
+  if (!std::is_sorted(row.begin(), row.end())) std::sort(row.begin(), row.end());
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < row.size();) {
+    const Index column = row[k].first;
+    long double sum = 0;
+    for (; k < row.size() && row[k].first == column; ++k) sum += row[k].second;
+    row[kept++] = {column, static_cast<double>(sum)};
+    if (std::isinf(row[kept - 1].second)) {
+      throw Error(Fault::bad_input, "repeated entries add up to more than a double can hold");
+    }
+  }
+  row.resize(kept);
+}
+
+// Leaves the owned columns in `rows`, in place, and returns the others.
+SparseRows split_off_remote(const Partition& partition, SparseRows& rows) {
+  SparseRows remote;
+  remote.reserve(rows.rows(), partition.owned() == partition.states() ? 0 : rows.offsets.back());
+  const Index first = partition.first();
+  const Index last = partition.end();
+  constexpr Index discard_step = 1 << 20;
+  std::vector<Entry> row;
+  Index kept = 0;
+  Index begin = 0;
+  Index discarded = 0;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const Index end = rows.offsets[i + 1];
+    tidy_row(rows, begin, end, row);
+    for (const auto& [column, value] : row) {
+      if (first <= column && column < last) {
+        rows.columns[kept] = column - first;
+        rows.values[kept++] = value;
+      } else {
+        remote.add(column, value);
+      }
+    }
+    rows.offsets[i + 1] = kept;
+    remote.end_row();
+    begin = end;
+    // Give back what has moved to `remote`, so that no entry is held twice.
+    if (const Index from = std::max(kept, discarded); end - from >= discard_step) {
+      discard(rows.columns, from, end);
+      discard(rows.values, from, end);
+      discarded = end;
+    }
+  }
+  truncate(rows.columns, kept);
+  truncate(rows.values, kept);
+  return remote;
+}
+
+template <class T>
+void move_entries(const Communicator& communicator, Buffer<T>& items, std::span<const Count> cuts) {
+  items = communicator.exchange<T>(items, cuts).items;
+}
+
+}  // namespace
+
+Graph::Graph(Partition partition, SparseRows rows)
+    : partition_(std::move(partition)),
+      local_(std::move(rows)),
+      ghosts_(assemble()),
+      halo_(partition_, ghosts_),
+      entries_(communicator().sum(Count{local_.offsets.back()} + remote_.offsets.back())) {}
+
+Graph Graph::balanced(const Partition& partition, SparseRows rows) {
+  const Communicator& communicator = partition.communicator();
+  Partition target = partition.balanced(rows.offsets);
+  if (target == partition) return {std::move(target), std::move(rows)};
+
+  std::vector<Count> cuts = partition.offsets_in(target);
+  for (Count& cut : cuts) cut = rows.offsets[cut];
+  move_entries(communicator, rows.columns, cuts);
+  move_entries(communicator, rows.values, cuts);
+  communicator.agree(
+      [&] { checked_cast<Index>(rows.columns.size(), "the number of entries on one rank"); });
+
+  Buffer<Index> lengths(partition.owned());
+  for (Index i = 0; i < partition.owned(); ++i) lengths[i] = rows.view().length(i);
+  lengths = partition.move_to(target, std::move(lengths));
+  rows.offsets = Buffer<Index>(lengths.size() + 1, 0);
+  std::inclusive_scan(lengths.begin(), lengths.end(), rows.offsets.begin() + 1);
+  release(lengths);
+  return {std::move(target), std::move(rows)};
+}
+
+std::span<const Index> Graph::assemble() {
+  communicator().agree([&] { remote_ = split_off_remote(partition_, local_); });
+  // PETSc rewrites the remote columns as places in its list of ghosts, which is what SplitRows
+  // wants.
+  check_petsc(MatCreateMPIAIJWithSplitArrays(
+      communicator().handle(), partition_.owned(), partition_.owned(), states(), states(),
+      local_.offsets.data(), local_.columns.data(), local_.values.data(), remote_.offsets.data(),
+      remote_.columns.data(), remote_.values.data(), matrix_.out()));
+  Mat remote = nullptr;
+  const Index* ghosts = nullptr;
+  Index ghost_count = 0;
+  check_petsc(MatMPIAIJGetSeqAIJ(matrix(), nullptr, &remote, &ghosts));
+  check_petsc(MatGetSize(remote, nullptr, &ghost_count));
+  return {ghosts, static_cast<std::size_t>(ghost_count)};
+}
+
+long double Graph::row_sum(Index row) const {
+  // In blocks, so that the rounding stays below a double's however long the row.
+  constexpr int block = 1024;
+  long double sum = 0;
+  long double part = 0;
+  int terms = 0;
+  for_each_entry(row, [&](Index /*column*/, double weight) {
+    part += weight;
+    if (++terms % block == 0) sum += std::exchange(part, 0);
+  });
+  return sum + part;
+}
+
+Count Graph::empty_rows() const {
+  Count empty = 0;
+  const SplitRows split = rows();
+  for (Index i = 0; i < split.rows(); ++i) empty += split.length(i) == 0 ? 1 : 0;
+  return communicator().sum(empty);
+}
+
+void Graph::normalize_rows() {
+  for (Index i = 0; i < partition_.owned(); ++i) {
+    const long double sum = row_sum(i);
+    if (static_cast<double>(sum) == 1) continue;
+    for (SparseRows* part : {&local_, &remote_}) {
+      for (Index k = part->offsets[i]; k < part->offsets[i + 1]; ++k) {
+        part->values[k] = static_cast<double>(part->values[k] / sum);
+      }
+    }
+  }
+  note_changed_values();
+}
+
+void Graph::forget_weights() {
+  std::ranges::fill(local_.values, 1.0);
+  std::ranges::fill(remote_.values, 1.0);
+  note_changed_values();
+}
+
+void Graph::note_changed_values() {
+  // PETSc caches results by a counter of changes, which assembly raises.
+  check_petsc(MatAssemblyBegin(matrix(), MAT_FINAL_ASSEMBLY));
+  check_petsc(MatAssemblyEnd(matrix(), MAT_FINAL_ASSEMBLY));
+}
+
+}  // namespace valuerank

@@ -1,0 +1,52 @@
+#include "valuerank/parallel/partition.hpp"
+
+#include <ranges>
+
+namespace valuerank {
+
+Partition Partition::even(Communicator communicator, Index states) {
+  const int ranks = communicator.size();
+  std::vector<Index> starts(ranks + 1);
+  for (int r = 0; r <= ranks; ++r) starts[r] = static_cast<Index>(Count{states} * r / ranks);
+  return {communicator, std::move(starts)};
+}
+
+Partition Partition::from_owned(Communicator communicator, Index owned) {
+  const Count states = communicator.sum<Count>(owned);
+  communicator.agree([&] { checked_cast<Index>(states, "the number of states"); });
+  std::vector<Index> starts{0};
+  for (const Index count : communicator.gather_all(owned)) starts.push_back(starts.back() + count);
+  return {communicator, std::move(starts)};
+}
+
+Partition Partition::balanced(std::span<const Index> offsets) const {
+  // A state costs about as much time and memory as this many entries.
+  constexpr Count state_cost = 2;
+  const auto cost_before = [&](Index row) { return offsets[row] + state_cost * row; };
+  const Count earlier = communicator_.sum_before(cost_before(owned()));
+  const Count total = communicator_.sum(cost_before(owned()));
+
+  // Rank r starts after all the states that begin below r shares of the cost.
+  const int ranks = communicator_.size();
+  std::vector<Index> starts(ranks + 1);
+  const auto rows = std::views::iota(Index{0}, owned());
+  for (int r = 0; r <= ranks; ++r) {
+    const Count share = total * r / ranks - earlier;
+    const auto cut =
+        std::ranges::partition_point(rows, [&](Index row) { return cost_before(row) < share; });
+    starts[r] = static_cast<Index>(cut - rows.begin());
+  }
+  communicator_.sum_each<Index>(starts);
+  return {communicator_, std::move(starts)};
+}
+
+std::vector<Count> Partition::offsets_in(const Partition& target) const {
+  std::vector<Count> offsets;
+  offsets.reserve(target.starts_.size());
+  for (const Index start : target.starts_) {
+    offsets.push_back(std::clamp(start, first(), end()) - first());
+  }
+  return offsets;
+}
+
+}  // namespace valuerank

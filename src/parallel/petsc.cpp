@@ -1,0 +1,51 @@
+#include "valuerank/parallel/petsc.hpp"
+
+namespace valuerank {
+namespace {
+
+std::string& first_explanation() {
+  static std::string explanation;
+  return explanation;
+}
+
+// Keeps PETSc's explanation for check_petsc, in place of a traceback from every rank.
+PetscErrorCode keep_explanation(MPI_Comm /*communicator*/, int /*line*/, const char* /*function*/,
+                                const char* /*file*/, PetscErrorCode code, PetscErrorType type,
+                                const char* message, void* /*context*/) {
+  if (type == PETSC_ERROR_INITIAL && message != nullptr) first_explanation() = message;
+  return code;
+}
+
+}  // namespace
+
+void check_petsc(PetscErrorCode code) {
+  if (code == 0) return;
+  const char* kind = nullptr;
+  static_cast<void>(PetscErrorMessage(code, &kind, nullptr));
+  std::string explanation = std::exchange(first_explanation(), "");
+  if (explanation.empty() && kind != nullptr) explanation = kind;
+  throw Error(code == PETSC_ERR_ARG_UNKNOWN_TYPE ? Fault::usage : Fault::internal,
+              "PETSc: " + explanation);
+}
+
+VecHandle vector_over(const Communicator& communicator, std::span<double> values) {
+  VecHandle vector;
+  check_petsc(VecCreateMPIWithArray(communicator.handle(), 1, static_cast<Index>(values.size()),
+                                    PETSC_DECIDE, values.data(), vector.out()));
+  return vector;
+}
+
+PetscSession::PetscSession(const std::vector<std::string>& options)
+    : words_{"valuerank", "-no_signal_handler"} {
+  words_.insert(words_.end(), options.begin(), options.end());
+  for (std::string& word : words_) arguments_.push_back(word.data());
+  int count = static_cast<int>(arguments_.size());
+  arguments_.push_back(nullptr);
+  char** values = arguments_.data();
+  check_petsc(PetscInitialize(&count, &values, nullptr, nullptr));
+  check_petsc(PetscPushErrorHandler(keep_explanation, nullptr));
+}
+
+PetscSession::~PetscSession() { static_cast<void>(PetscFinalize()); }
+
+}  // namespace valuerank

@@ -1,0 +1,40 @@
+find_package(GTest REQUIRED)
+
+# Tests check results, not speed, and compile in half the time this way.
+add_compile_options(-O1)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(valuerank_test_support STATIC ${support_sources})
+target_include_directories(valuerank_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(valuerank_test_support PUBLIC valuerank_model GTest::gtest GTest::gmock)
+
+# One program per layer, because a launch costs more than most tests.
+function(valuerank_layer_tests layer)
+  cmake_parse_arguments(ARG "" "" "RANKS;USING" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${layer} ${sources})
+  target_link_libraries(test_${layer} PRIVATE valuerank_${layer} ${ARG_USING} valuerank_test_support)
+  if(NOT ARG_RANKS)
+    set(ARG_RANKS 1 2 3 4)
+  endif()
+  foreach(ranks ${ARG_RANKS})
+    add_test(NAME ${layer}.${ranks}
+             COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${MPIEXEC_EXECUTABLE}
+                     ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_${layer}>)
+    set_tests_properties(${layer}.${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT 600)
+  endforeach()
+endfunction()
+
+valuerank_layer_tests(base RANKS 1)
+valuerank_layer_tests(kernels RANKS 1 USING hwy::hwy)
+valuerank_layer_tests(parallel)
+valuerank_layer_tests(model)
+valuerank_layer_tests(io USING LibArchive::LibArchive)
+valuerank_layer_tests(generators)
+valuerank_layer_tests(classes)
+valuerank_layer_tests(verification)
+valuerank_layer_tests(pagerank)
+valuerank_layer_tests(evaluation)
