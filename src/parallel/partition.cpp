@@ -1,7 +1,5 @@
 #include "valuerank/parallel/partition.hpp"
 
-#include <ranges>
-
 namespace valuerank {
 
 Partition Partition::even(Communicator communicator, Index states) {
@@ -29,11 +27,12 @@ Partition Partition::balanced(std::span<const Index> offsets) const {
   // Rank r starts after all the states that begin below r shares of the cost.
   const int ranks = communicator_.size();
   std::vector<Index> starts(ranks + 1);
-  const auto rows = std::views::iota(Index{0}, owned());
+  const std::span rows = offsets.first(owned());
   for (int r = 0; r <= ranks; ++r) {
     const Count share = total * r / ranks - earlier;
-    const auto cut =
-        std::ranges::partition_point(rows, [&](Index row) { return cost_before(row) < share; });
+    const auto cut = std::ranges::partition_point(rows, [&](const Index& offset) {
+      return cost_before(static_cast<Index>(&offset - rows.data())) < share;
+    });
     starts[r] = static_cast<Index>(cut - rows.begin());
   }
   communicator_.sum_each<Index>(starts);

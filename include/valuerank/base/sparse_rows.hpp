@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ranges>
 #include <span>
 
 #include "valuerank/base/buffer.hpp"
@@ -17,10 +16,6 @@ struct RowsView {
   [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size()) - 1; }
   [[nodiscard]] Index entries() const { return offsets.back(); }
   [[nodiscard]] Index length(Index row) const { return offsets[row + 1] - offsets[row]; }
-  /// The places of a row's entries in `columns` and `values`.
-  [[nodiscard]] auto places(Index row) const {
-    return std::views::iota(offsets[row], offsets[row + 1]);
-  }
   [[nodiscard]] std::span<const Index> columns_of(Index row) const {
     return columns.subspan(offsets[row], length(row));
   }
