@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "valuerank/model/model.hpp"
+
+namespace valuerank {
+
+/// Whether `text` names a built-in model rather than a file: it starts with "gen:".
+bool is_generator_spec(std::string_view text);
+
+/// Collective. The model for a spec such as "gen:sticky-er,n=1e6,seed=1", where "gen:" may be left
+/// out. It has rewards, its states count from 0, and it is the same to the last bit on any number
+/// of ranks. Each row sums to 1 or is empty. A bad spec is a usage error.
+Model generate(const Communicator& communicator, std::string_view spec);
+
+/// The families and their parameters, as lines for `--help`.
+std::string generator_help();
+
+}  // namespace valuerank

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "valuerank/model/model.hpp"
+
+namespace valuerank {
+
+/// One number for each owned state.
+struct Column {
+  std::string name;
+  std::variant<std::span<const double>, std::span<const Index>> values;
+};
+
+/// One fact about a whole result.
+struct Attribute {
+  using Value = std::variant<bool, std::int64_t, double, std::string>;
+  std::string name;
+  Value value;
+
+  bool operator==(const Attribute&) const = default;
+};
+using Attributes = std::vector<Attribute>;
+
+enum class OutputKind { result, model };
+
+/// Collective. Finds before any work what would stop the writing of `path`: an unknown extension
+/// (a usage error), or a place that cannot be written.
+void check_writable(const Communicator& communicator, const std::string& path, OutputKind kind);
+
+/// Collective. Writes `state` and the columns, as HDF5 or CSV by the extension. A failure leaves
+/// what was at `path` untouched.
+///
+/// Only HDF5 holds attributes. Every rank calls `attributes` once the columns are written, so it
+/// may be collective and may report the time that writing took. The first rank's answer is stored.
+void write_result(const std::string& path, const Partition& partition, const StateIds& ids,
+                  std::span<const Column> columns, const std::function<Attributes()>& attributes);
+
+/// Collective. Writes a model in the format of the extension, with the same care.
+void write_model(const std::string& path, const Model& model);
+
+/// Collective. A result's `value` for each owned state, matched by id. The result must hold each of
+/// the model's states once, and no others. Values may be infinite, but not NaN.
+Buffer<double> read_result_values(const std::string& path, const Partition& partition,
+                                  const StateIds& ids);
+
+/// Collective. A result's attributes in order of name, the same on every rank. CSV has none.
+Attributes read_result_attributes(const Communicator& communicator, const std::string& path);
+
+}  // namespace valuerank
