@@ -1,0 +1,58 @@
+#include "generators/family.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace valuerank::generators {
+
+Partition share_states(const Communicator& communicator, double states, double entries_per_state) {
+  communicator.agree([&] {
+    constexpr Index limit = std::numeric_limits<Index>::max();
+    if (states >= static_cast<double>(limit)) {
+      throw Error(Fault::usage,
+                  fmt::format("{:.0f} states are too many for this build, which holds fewer than "
+                              "{}; build against a PETSc with 64-bit indices",
+                              states, limit));
+    }
+    const double entries = states * entries_per_state;
+    const double ranks_needed = std::ceil(entries / static_cast<double>(limit));
+    if (ranks_needed > communicator.size()) {
+      throw Error(Fault::usage,
+                  fmt::format("about {:.3g} transitions need at least {:.0f} ranks, because this "
+                              "build holds at most {} on each",
+                              entries, ranks_needed, limit));
+    }
+  });
+  return Partition::even(communicator, static_cast<Index>(states));
+}
+
+Partition balance_by_degree(const Partition& partition, Buffer<Index>& degrees) {
+  Partition balanced = partition.balanced(row_offsets(partition.communicator(), degrees));
+  degrees = partition.move_to(balanced, std::move(degrees));
+  return balanced;
+}
+
+Buffer<Index> row_offsets(const Communicator& communicator, std::span<const Index> degrees) {
+  Buffer<Index> offsets;
+  communicator.agree([&] {
+    offsets.reserve(degrees.size() + 1);
+    offsets.push_back(0);
+    for (const Count degree : degrees) {
+      offsets.push_back(
+          checked_cast<Index>(offsets.back() + degree, "the number of entries on one rank"));
+    }
+  });
+  return offsets;
+}
+
+Buffer<double> uniform_rewards(const Partition& partition, Seed seed) {
+  return per_state(partition,
+                   [&](Index state) { return seed.random(Purpose::reward, state).uniform(); });
+}
+
+Model make_model(const Partition& partition, SparseRows rows, Buffer<double> rewards) {
+  return {Graph(partition, std::move(rows)), StateIds::consecutive(partition.first()),
+          std::move(rewards)};
+}
+
+}  // namespace valuerank::generators

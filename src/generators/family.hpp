@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "valuerank/base/random.hpp"
+#include "valuerank/model/model.hpp"
+
+namespace valuerank::generators {
+
+struct Parameter {
+  enum class Kind { whole, real };
+  std::string_view name;
+  Kind kind;
+  double preset;
+  double least;
+  double most;
+  std::string_view meaning;
+};
+
+/// The value of each of a family's parameters, `n` and `seed` among them, all within range.
+using Settings = std::map<std::string_view, double>;
+
+struct Family {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Parameter> parameters;  ///< Those besides `n` and `seed`.
+  /// Collective.
+  Model (*build)(const Communicator&, const Settings&);
+};
+
+Family sticky_er_family();
+Family sticky_pa_family();
+Family sticky_grid_family();
+Family garnet_family();
+Family rmat_family();
+Family tandem_family();
+
+/// Independent streams of random numbers. Renumbering them changes every model.
+enum class Purpose { reward, stickiness, edges, redraw, degree, shuffle };
+
+/// The source of all of one model's random numbers.
+class Seed {
+ public:
+  explicit Seed(const Settings& settings)
+      : value_(static_cast<std::uint64_t>(settings.at("seed"))) {}
+
+  [[nodiscard]] KeyedRandom random(Purpose purpose, std::uint64_t item) const {
+    return {value_, static_cast<std::uint64_t>(purpose), item};
+  }
+
+ private:
+  std::uint64_t value_;
+};
+
+/// Collective. Even shares of the states, or a usage error where the indices are too narrow.
+Partition share_states(const Communicator& communicator, double states, double entries_per_state);
+
+/// Collective. Shares of the states with about equal sums of `degrees`, which move to their owners.
+Partition balance_by_degree(const Partition& partition, Buffer<Index>& degrees);
+
+/// Collective. Where each row starts, and where the last ends.
+Buffer<Index> row_offsets(const Communicator& communicator, std::span<const Index> degrees);
+
+/// Collective. `value_of(state)` for each owned state.
+template <class ValueOf>
+Buffer<double> per_state(const Partition& partition, ValueOf value_of) {
+  Buffer<double> values;
+  partition.communicator().agree([&] {
+    values.resize(partition.owned());
+    for (Index i = 0; i < partition.owned(); ++i) values[i] = value_of(partition.first() + i);
+  });
+  return values;
+}
+
+/// Collective. The rows that `fill_row(state, rows)` adds, at most `most_entries` on this rank.
+template <class FillRow>
+SparseRows make_rows(const Partition& partition, Count most_entries, FillRow fill_row) {
+  SparseRows rows;
+  partition.communicator().agree([&] {
+    rows.reserve(partition.owned(), most_entries);
+    for (Index state = partition.first(); state < partition.end(); ++state) {
+      fill_row(state, rows);
+      rows.end_row();
+    }
+  });
+  return rows;
+}
+
+/// Collective. Independent and uniform in [0, 1).
+Buffer<double> uniform_rewards(const Partition& partition, Seed seed);
+
+/// Collective. The model whose states count from 0.
+Model make_model(const Partition& partition, SparseRows rows, Buffer<double> rewards);
+
+}  // namespace valuerank::generators

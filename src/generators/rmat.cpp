@@ -1,0 +1,118 @@
+// R-MAT (Chakrabarti, Zhan and Faloutsos, 2004) picks each bit of an edge's source and target
+// together. Here a row draws its own degree and then its targets given its bits, so no edge
+// travels.
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "generators/family.hpp"
+#include "generators/shuffle.hpp"
+
+namespace valuerank::generators {
+namespace {
+
+// The chance of each pair (source bit, target bit).
+constexpr double p00 = 0.57;
+constexpr double p01 = 0.19;
+constexpr double p10 = 0.19;
+constexpr double p11 = 0.05;
+
+// Knuth's method, in parts small enough for exp(-mean) to be a double.
+Index draw_poisson(KeyedRandom random, double mean) {
+  constexpr double largest_part = 500;
+  Index count = 0;
+  while (mean > 0) {
+    const double floor = std::exp(-std::min(mean, largest_part));
+    double product = random.uniform();
+    for (; product > floor; ++count) product *= random.uniform();
+    mean -= largest_part;
+  }
+  return count;
+}
+
+// The distribution of edges among `nodes` nodes, before their ids are shuffled.
+class EdgeDistribution {
+ public:
+  explicit EdgeDistribution(Index nodes)
+      : nodes_(nodes), bits_(static_cast<int>(std::bit_width(nodes_ - 1))) {
+    for (int ones = 0; ones <= bits_; ++ones) {
+      chance_by_ones_.push_back(std::pow(p10 + p11, ones) * std::pow(p00 + p01, bits_ - ones));
+    }
+    for (std::uint64_t node = 0; node < nodes_;) {
+      // The aligned block of ids from here on, whose low bits are free.
+      const std::uint64_t block = std::bit_floor(nodes_ - node);
+      in_range_ +=
+          chance_by_ones_[std::popcount(node)] / std::pow(p00 + p01, std::countr_zero(block));
+      node += block;
+    }
+  }
+
+  [[nodiscard]] double share_of(std::uint64_t source) const {
+    return chance_by_ones_[std::popcount(source)] / in_range_;
+  }
+
+  [[nodiscard]] Index draw_target(std::uint64_t source, KeyedRandom& random) const {
+    // Each bit is decided by 16 random bits.
+    constexpr double scale = 0x1p16;
+    constexpr std::array one_below{static_cast<std::uint16_t>(scale * p01 / (p00 + p01)),
+                                   static_cast<std::uint16_t>(scale * p11 / (p10 + p11))};
+    for (;;) {
+      std::uint64_t target = 0;
+      std::uint64_t word = 0;
+      for (int bit = 0; bit < bits_; ++bit) {
+        word = bit % 4 == 0 ? random.bits() : word >> 16U;
+        const bool one = static_cast<std::uint16_t>(word) < one_below[(source >> bit) & 1U];
+        target |= static_cast<std::uint64_t>(one) << bit;
+      }
+      if (target < nodes_) return static_cast<Index>(target);
+    }
+  }
+
+ private:
+  std::uint64_t nodes_;
+  int bits_;
+  std::vector<double> chance_by_ones_;
+  double in_range_ = 0;
+};
+
+Model build(const Communicator& communicator, const Settings& settings) {
+  const Seed seed(settings);
+  const Partition even = share_states(communicator, settings.at("n"), settings.at("edges"));
+  const double all_edges = settings.at("n") * settings.at("edges");
+  const EdgeDistribution distribution(even.states());
+  const Shuffle shuffle(even.states(), seed.random(Purpose::shuffle, 0));
+
+  Buffer<Index> degrees;
+  communicator.agree([&] {
+    degrees.reserve(even.owned());
+    for (Index state = even.first(); state < even.end(); ++state) {
+      degrees.push_back(draw_poisson(seed.random(Purpose::degree, state),
+                                     all_edges * distribution.share_of(shuffle.backward(state))));
+    }
+  });
+  const Partition partition = balance_by_degree(even, degrees);
+
+  const auto fill_row = [&](Index state, SparseRows& rows) {
+    KeyedRandom random = seed.random(Purpose::edges, state);
+    const Index source = shuffle.backward(state);
+    const Index degree = degrees[state - partition.first()];
+    for (Index k = 0; k < degree; ++k) {
+      rows.add(shuffle.forward(distribution.draw_target(source, random)), 1.0 / degree);
+    }
+  };
+  SparseRows rows =
+      make_rows(partition, std::accumulate(degrees.begin(), degrees.end(), Count{0}), fill_row);
+  return make_model(partition, std::move(rows), uniform_rewards(partition, seed));
+}
+
+}  // namespace
+
+Family rmat_family() {
+  return {"rmat",
+          "a uniform walk on a skewed directed graph, ids shuffled; rewards uniform in [0, 1]",
+          {{"edges", Parameter::Kind::real, 16, 0, 1e4, "mean edges per node, repeats included"}},
+          build};
+}
+
+}  // namespace valuerank::generators

@@ -1,0 +1,99 @@
+// The paper's sticky walk: stay at x with probability α(x), or else jump to a uniform neighbour.
+// The reward is β(x) − κ·α(x)/(1 − α(x)).
+
+#include <cmath>
+#include <cstdlib>
+
+#include "generators/connected_graphs.hpp"
+
+namespace valuerank::generators {
+namespace {
+
+double beta_at_distance(Index distance) { return 1 / (distance + 1.0); }
+
+Buffer<double> beta_near_hub(const UndirectedGraph& graph) {
+  const Buffer<Index> distances = distances_from(graph, largest_hub(graph));
+  return per_state(graph.partition, [&](Index node) {
+    return beta_at_distance(distances[node - graph.partition.first()]);
+  });
+}
+
+Buffer<double> beta_near_centre(const Partition& partition, Index side) {
+  return per_state(partition, [&](Index node) {
+    return beta_at_distance(std::abs(node / side - side / 2) + std::abs(node % side - side / 2));
+  });
+}
+
+// The walk with the paper's starting stickiness, uniform in [0.1, 0.9].
+Model sticky_walk(UndirectedGraph graph, Buffer<double> beta, const Settings& settings) {
+  const Seed seed(settings);
+  const double kappa = settings.at("kappa");
+  const Partition& partition = graph.partition;
+  Buffer<double> rewards = std::move(beta);
+  const auto fill_row = [&](Index node, SparseRows& rows) {
+    const double alpha = 0.1 + 0.8 * seed.random(Purpose::stickiness, node).uniform();
+    rewards[node - partition.first()] -= kappa * alpha / (1 - alpha);
+    const std::span<const Index> neighbours = graph.neighbours_of(node);
+    rows.add(node, neighbours.empty() ? 1 : alpha);
+    for (const Index neighbour : neighbours) {
+      rows.add(neighbour, (1 - alpha) / static_cast<double>(neighbours.size()));
+    }
+  };
+  SparseRows rows =
+      make_rows(partition, std::ssize(graph.neighbours) + partition.owned(), fill_row);
+  release(graph.offsets);
+  release(graph.neighbours);
+  return make_model(partition, std::move(rows), std::move(rewards));
+}
+
+Model build_er(const Communicator& communicator, const Settings& settings) {
+  const double degree = settings.at("degree");
+  const Partition even = share_states(communicator, settings.at("n"), degree + 1);
+  UndirectedGraph graph = erdos_renyi(even, degree, Seed(settings));
+  Buffer<double> beta = uniform_rewards(graph.partition, Seed(settings));
+  return sticky_walk(std::move(graph), std::move(beta), settings);
+}
+
+Model build_pa(const Communicator& communicator, const Settings& settings) {
+  const auto edges = static_cast<Index>(settings.at("edges"));
+  const Partition even = share_states(communicator, settings.at("n"), 2 * edges + 1);
+  UndirectedGraph graph = preferential_attachment(even, edges, Seed(settings));
+  Buffer<double> beta = beta_near_hub(graph);
+  return sticky_walk(std::move(graph), std::move(beta), settings);
+}
+
+Model build_grid(const Communicator& communicator, const Settings& settings) {
+  const double rounded = std::round(std::sqrt(settings.at("n")));
+  const Partition even = share_states(communicator, rounded * rounded, 5);
+  const auto side = static_cast<Index>(rounded);
+  UndirectedGraph graph = square_grid(even, side);
+  return sticky_walk(std::move(graph), beta_near_centre(even, side), settings);
+}
+
+constexpr Parameter kappa_parameter{"kappa", Parameter::Kind::real, 0.1, 0,
+                                    1e12,    "cost of stickiness"};
+
+}  // namespace
+
+Family sticky_er_family() {
+  return {"sticky-er",
+          "a sticky walk on a connected Erdos-Renyi graph; random rewards",
+          {{"degree", Parameter::Kind::real, 10, 2, 1e4, "mean degree"}, kappa_parameter},
+          build_er};
+}
+
+Family sticky_pa_family() {
+  return {"sticky-pa",
+          "a sticky walk on a preferential-attachment graph; rewards peak at the largest hub",
+          {{"edges", Parameter::Kind::whole, 5, 1, 1000, "edges per new node"}, kappa_parameter},
+          build_pa};
+}
+
+Family sticky_grid_family() {
+  return {"sticky-grid",
+          "a sticky walk on a square grid; rewards peak at the centre",
+          {kappa_parameter},
+          build_grid};
+}
+
+}  // namespace valuerank::generators
