@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "valuerank/model/state_ids.hpp"
+#include "valuerank/parallel/partition.hpp"
+
+namespace valuerank {
+
+/// Finds states by their ids, as users write them. `partition` and `ids` must outlive it.
+class StateLookup {
+ public:
+  static constexpr Index unknown = -1;
+
+  StateLookup(const Partition& partition, const StateIds& ids);
+
+  /// Collective. The state that each of this rank's `texts` stands for, or `unknown`. A name must
+  /// match exactly; a number may also be written as 007 or 7.0.
+  [[nodiscard]] Buffer<Index> find(std::span<const std::string> texts) const;
+
+ private:
+  template <class Key>
+  [[nodiscard]] Buffer<Index> find_keys(std::span<const Key> keys) const;
+
+  const Partition& partition_;
+  const StateIds& ids_;
+  /// The owned states in order of id, or nothing where that is their own order.
+  Buffer<Index> order_;
+};
+
+}  // namespace valuerank
