@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "valuerank/base/sparse_rows.hpp"
+#include "valuerank/parallel/partition.hpp"
+
+namespace valuerank {
+
+/// Turns a visitor of entries into one that also visits their mirror images off the diagonal.
+template <class Visit>
+auto both_ways(Visit visit) {
+  return [visit](Index from, Index to, double weight) {
+    visit(from, to, weight);
+    if (from != to) visit(to, from, weight);
+  };
+}
+
+/// Sorts entries that any rank may hold, in any order, into their owners' rows. Writing each entry
+/// straight to its row would miss the cache every time. So entries first go to bins of consecutive
+/// rows, few enough that the ends of all stay in cache, and each small enough to be sorted there.
+///
+/// A source of entries is a function that calls its argument with (row, column, weight) for each.
+class RowCollector {
+ public:
+  explicit RowCollector(Partition partition);
+
+  /// A bin holds 2^bin_bits rows, whatever the partition.
+  static int bin_bits(Index states, int ranks);
+
+  /// Collective. The number of entries in each bin, over all ranks.
+  template <class Source>
+  static std::vector<Count> count(const Communicator& communicator, Index states, Source source) {
+    const int bits = bin_bits(states, communicator.size());
+    std::vector<Count> counts((states >> bits) + 1, 0);
+    source([bits, bins = counts.data()](Index row, Index, double) { ++bins[row >> bits]; });
+    communicator.sum_each<Count>(counts);
+    return counts;
+  }
+
+  /// Collective. Takes in a batch of entries, reading `source` twice.
+  template <class Source>
+  void add(Source source) {
+    begin_batch(count(partition_.communicator(), partition_.states(), source));
+    int until_exchange = exchange_interval;
+    source([&, first = partition_.first(), end = partition_.end()](Index row, Index column,
+                                                                   double weight) {
+      if (first <= row && row < end) {
+        place({row, column, weight});
+      } else {
+        outbox_.push_back({row, column, weight});
+      }
+      if (--until_exchange == 0) {
+        exchange(true);
+        until_exchange = exchange_interval;
+      }
+    });
+    while (exchange(false)) {
+    }
+  }
+
+  /// Collective. This rank's rows, with global columns that nearly always ascend.
+  SparseRows rows() &&;
+
+ private:
+  static constexpr int exchange_interval = 1 << 16;
+  static constexpr int key_bits = sizeof(Index) == 4 ? 40 : 64;
+
+  struct Entry {
+    Index row;
+    Index column;
+    double weight;
+  };
+  /// The key is the row within its bin, followed by the column.
+  struct [[gnu::packed]] Record {
+    double weight;
+    std::uint64_t key : key_bits;
+  };
+  /// Owned bin b is records[starts[b], ends[b]).
+  struct Batch {
+    Buffer<Record> records;
+    std::vector<Count> starts;
+    std::vector<Count> ends;
+    Count discarded = 0;
+  };
+  using Pieces = std::vector<std::span<const Record>>;
+
+  void place(const Entry& entry) {
+    Batch& batch = batches_.back();
+    const std::uint64_t row_in_bin = entry.row & ((Index{1} << bin_bits_) - 1);
+    Record* record = &batch.records[batch.ends[(entry.row >> bin_bits_) - first_bin_]++];
+    // There are too many bins for the processor to see that each is written in order.
+    __builtin_prefetch(reinterpret_cast<char*>(record) + 64, 1);
+    *record = {entry.weight, row_in_bin << column_bits_ | static_cast<std::uint64_t>(entry.column)};
+  }
+
+  void begin_batch(std::span<const Count> counts);
+  /// Collective. Delivers the outboxes, and tells whether any rank has `more` to come.
+  bool exchange(bool more);
+  void order_by_column(Pieces& pieces, Buffer<Record>& ordered) const;
+  void append_bin(Index bin, const Pieces& pieces, SparseRows& rows) const;
+
+  Partition partition_;
+  int column_bits_;
+  int bin_bits_;
+  Index first_bin_;
+  Index owned_bins_;
+  std::vector<Batch> batches_;
+  std::vector<Entry> outbox_;
+};
+
+}  // namespace valuerank
