@@ -1,5 +1,7 @@
 #include "valuerank/parallel/partition.hpp"
 
+#include <numeric>
+
 namespace valuerank {
 
 Partition Partition::even(Communicator communicator, Index states) {
@@ -18,22 +20,29 @@ Partition Partition::from_owned(Communicator communicator, Index owned) {
 }
 
 Partition Partition::balanced(std::span<const Index> offsets) const {
+  return balanced_by([&](Index row) { return offsets[row]; });
+}
+
+Partition Partition::balanced_by(const std::function<Count(Index)>& entries_before) const {
   // A state costs about as much time and memory as this many entries.
   constexpr Count state_cost = 2;
-  const auto cost_before = [&](Index row) { return offsets[row] + state_cost * row; };
+  const auto cost_before = [&](Index row) { return entries_before(row) + state_cost * row; };
   const Count earlier = communicator_.sum_before(cost_before(owned()));
   const Count total = communicator_.sum(cost_before(owned()));
 
   // Rank r starts after all the states that begin below r shares of the cost.
   const int ranks = communicator_.size();
   std::vector<Index> starts(ranks + 1);
-  const std::span rows = offsets.first(owned());
   for (int r = 0; r <= ranks; ++r) {
     const Count share = total * r / ranks - earlier;
-    const auto cut = std::ranges::partition_point(rows, [&](const Index& offset) {
-      return cost_before(static_cast<Index>(&offset - rows.data())) < share;
-    });
-    starts[r] = static_cast<Index>(cut - rows.begin());
+    for (Index end = owned(); starts[r] < end;) {
+      const Index middle = std::midpoint(starts[r], end);
+      if (cost_before(middle) < share) {
+        starts[r] = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
   }
   communicator_.sum_each<Index>(starts);
   return {communicator_, std::move(starts)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,8 @@ class Partition {
   /// Collective. The same states in ranges of about equal cost, where the k-th state that this rank
   /// owns has `offsets[k + 1] - offsets[k]` entries.
   [[nodiscard]] Partition balanced(std::span<const Index> offsets) const;
+  /// Collective. The same, where this rank's first k states have `entries_before(k)` entries.
+  [[nodiscard]] Partition balanced_by(const std::function<Count(Index)>& entries_before) const;
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   [[nodiscard]] Index states() const { return starts_.back(); }
