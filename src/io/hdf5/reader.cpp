@@ -1,0 +1,71 @@
+#include "io/hdf5/reader.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "io/hdf5/attributes.hpp"
+
+namespace valuerank::hdf5 {
+namespace {
+
+bool has_signature(const std::string& path) {
+  // Looking into a pipe would use up its content.
+  std::error_code unreadable;
+  return std::filesystem::is_regular_file(path, unreadable) && H5Fis_hdf5(path.c_str()) > 0;
+}
+
+bool is_newer(const Attribute::Value& version) {
+  const auto newer = []<class T>(const T& value) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      return value != std::to_string(format_version);
+    } else {
+      return static_cast<double>(value) > format_version;
+    }
+  };
+  return std::visit(newer, version);
+}
+
+}  // namespace
+
+bool is_hdf5(const Communicator& communicator, const std::string& path) {
+  silence_error_stacks();
+  return communicator.any(communicator.rank() == 0 && has_signature(path));
+}
+
+Reader::Reader(const Communicator& communicator, const std::string& path)
+    : subject_(Fault::bad_input, path) {
+  // No rank may enter the collective call while another is about to fail in it.
+  communicator.agree([&] {
+    if (access(path.c_str(), R_OK) != 0) subject_.fail(std::strerror(errno));
+    if (!has_signature(path)) subject_.fail("not an HDF5 file");
+  });
+  communicator.agree([&] {
+    const Handle properties = parallel_access(subject_, communicator);
+    file_ = subject_.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties.get()));
+    for (const Attribute& attribute : attributes()) {
+      if (attribute.name == format_version_name && is_newer(attribute.value)) {
+        subject_.fail(fmt::format("its {} is newer than {}; it needs a later valuerank",
+                                  format_version_name, format_version));
+      }
+    }
+  });
+}
+
+bool Reader::has(const std::string& name) const {
+  // Asking for a member of a missing group is an error.
+  const std::size_t slash = name.rfind('/');
+  if (slash > 0 && !has(name.substr(0, slash))) return false;
+  return subject_.check(H5Lexists(file_.get(), name.c_str(), H5P_DEFAULT)) > 0;
+}
+
+Dataset Reader::dataset(const std::string& name) const {
+  if (!has(name)) subject_.fail(fmt::format("the dataset {} is missing", name));
+  return {subject_, file_, name};
+}
+
+Attributes Reader::attributes() const { return read_attributes(subject_, file_); }
+
+}  // namespace valuerank::hdf5

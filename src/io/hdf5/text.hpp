@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+
+#include "io/hdf5/handle.hpp"
+
+namespace valuerank::hdf5 {
+
+/// Calls `take` with each of `count` strings that a file holds as `stored_type`, of fixed or
+/// variable length. `read(type, memory)` fetches them all from their dataset or attribute.
+void read_texts(const Subject& subject, const Handle& stored_type, hsize_t count,
+                const std::function<void(hid_t, void*)>& read,
+                const std::function<void(std::string_view)>& take);
+
+}  // namespace valuerank::hdf5

@@ -1,0 +1,120 @@
+#include "io/hdf5/writer.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/hdf5/attributes.hpp"
+
+namespace valuerank::hdf5 {
+namespace {
+
+// Ample for the records of a file, or of a dataset and its group. Closing gives back what is left.
+constexpr Count record_bytes = 16 << 10;
+
+// HDF5 requires every rank to write the same attribute.
+void take_from_first_rank(const Communicator& communicator, Attribute& attribute) {
+  const std::array<Attribute::Value, 4> kinds{false, std::int64_t{}, 0.0, std::string()};
+  std::size_t kind = attribute.value.index();
+  communicator.broadcast(attribute.name);
+  communicator.broadcast(kind);
+  if (communicator.rank() != 0) attribute.value = kinds.at(kind);
+  std::visit([&](auto& value) { communicator.broadcast(value); }, attribute.value);
+}
+
+}  // namespace
+
+Writer::Writer(const Communicator& communicator, const std::string& path)
+    : communicator_(communicator),
+      subject_(Fault::internal, "cannot write " + path),
+      pending_(communicator, path) {
+  // Creating empties the file, so this first claim only shows that the second will succeed.
+  pending_.reserve(0, record_bytes);
+  communicator_.agree([&] {
+    const Handle properties = parallel_access(subject_, communicator_);
+    file_ = subject_.own(
+        H5Fcreate(pending_.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties.get()));
+  });
+  claim_space(0);
+}
+
+void Writer::write_ids(const std::string& name, const StateIds& ids, Index count) {
+  if (!ids.named()) {
+    write<std::int64_t>(name, count, [&](auto put) {
+      for (Index i = 0; i < count; ++i) put(ids.number(i));
+    });
+    return;
+  }
+  std::size_t width = 1;
+  for (Index i = 0; i < count; ++i) width = std::max(width, ids.name(i).size());
+  width = communicator_.max(width);
+  Handle type;
+  communicator_.agree([&] { type = text_type(subject_, width); });
+  write_dataset(name, type.get(), count, [&](const Append& append) {
+    std::string block;
+    for (Index i = 0; i < count; ++i) {
+      block.append(ids.name(i)).append(width - ids.name(i).size(), '\0');
+      if (std::ssize(block) < block_length && i + 1 < count) continue;
+      append(block.data(), static_cast<Count>(block.size() / width));
+      block.clear();
+    }
+  });
+}
+
+void Writer::commit(Attributes attributes) {
+  attributes.push_back({format_version_name, format_version});
+  std::size_t count = attributes.size();
+  communicator_.broadcast(count);
+  attributes.resize(count);
+  Count bytes = 0;
+  for (Attribute& attribute : attributes) {
+    take_from_first_rank(communicator_, attribute);
+    const auto* text = std::get_if<std::string>(&attribute.value);
+    // The heap that holds texts grows by doubling.
+    bytes += 256 + std::ssize(attribute.name) + (text != nullptr ? 2 * std::ssize(*text) : 0);
+  }
+  claim_space(bytes);
+  communicator_.agree([&] {
+    for (const Attribute& attribute : attributes) write_attribute(subject_, file_, attribute);
+  });
+  communicator_.agree([&] { subject_.check(H5Fclose(file_.release())); });
+  pending_.commit();
+}
+
+void Writer::write_dataset(const std::string& name, hid_t type, Count count,
+                           const std::function<void(const Append&)>& produce) {
+  const Count size = communicator_.sum(count);
+  const auto width = static_cast<Count>(H5Tget_size(type));
+  Count next = communicator_.sum_before(count);
+  claim_space(size * width);
+  Handle dataset;
+  communicator_.agree([&] { dataset = create_dataset(name, type, size); });
+  const auto append = [&](const void* elements, Count length) {
+    for (Count done = 0; done < length; done += block_length) {
+      const Slice slice(subject_, dataset, next + done, std::min(block_length, length - done));
+      subject_.check(H5Dwrite(dataset.get(), type, slice.in_memory.get(), slice.in_file.get(),
+                              H5P_DEFAULT, static_cast<const std::byte*>(elements) + done * width));
+    }
+    next += length;
+  };
+  communicator_.agree([&] { produce(append); });
+}
+
+Handle Writer::create_dataset(const std::string& name, hid_t type, hsize_t size) const {
+  const Handle space = subject_.own(H5Screate_simple(1, &size, nullptr));
+  const Handle link = subject_.own(H5Pcreate(H5P_LINK_CREATE));
+  subject_.check(H5Pset_create_intermediate_group(link.get(), 1));
+  const Handle layout = subject_.own(H5Pcreate(H5P_DATASET_CREATE));
+  subject_.check(H5Pset_fill_time(layout.get(), H5D_FILL_TIME_NEVER));
+  // Without times, the same content gives the same bytes.
+  subject_.check(H5Pset_obj_track_times(layout.get(), false));
+  return subject_.own(H5Dcreate2(file_.get(), name.c_str(), type, space.get(), link.get(),
+                                 layout.get(), H5P_DEFAULT));
+}
+
+void Writer::claim_space(Count bytes) {
+  const Count end = claimed_ + bytes + record_bytes;
+  pending_.reserve(claimed_, end);
+  claimed_ = end;
+}
+
+}  // namespace valuerank::hdf5
