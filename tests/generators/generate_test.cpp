@@ -7,6 +7,7 @@
 #include <set>
 
 #include "generators/shuffle.hpp"
+#include "support/failure.hpp"
 #include "support/small_graphs.hpp"
 
 namespace valuerank {
@@ -241,14 +242,9 @@ TEST(Generate, RefusesBadSpecsAsUsageErrors) {
     cases.emplace_back("sticky-grid,n=3e9", "64-bit");
     cases.emplace_back("garnet,n=2e9", "at least 10 ranks");
   }
-  for (const auto& [spec, cause] : cases) {
-    try {
-      generate(Communicator::world(), spec);
-      ADD_FAILURE() << spec;
-    } catch (const SharedError& error) {
-      EXPECT_EQ(error.fault(), Fault::usage);
-      EXPECT_THAT(error.what(), HasSubstr(cause));
-    }
+  for (const auto& bad : cases) {
+    test::expect_failure(Fault::usage, bad.second,
+                         [&] { generate(Communicator::world(), bad.first); });
   }
 }
 
