@@ -41,10 +41,11 @@ Reader::Reader(const Communicator& communicator, const std::string& path)
   communicator.agree([&] {
     if (access(path.c_str(), R_OK) != 0) subject_.fail(std::strerror(errno));
     if (!has_signature(path)) subject_.fail("not an HDF5 file");
+    path_ = ShortPath(subject_, path);
   });
   communicator.agree([&] {
     const Handle properties = parallel_access(subject_, communicator);
-    file_ = subject_.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties.get()));
+    file_ = subject_.own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, properties.get()));
     for (const Attribute& attribute : attributes()) {
       if (attribute.name == format_version_name && is_newer(attribute.value)) {
         subject_.fail(fmt::format("its {} is newer than {}; it needs a later valuerank",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/hdf5/dataset.hpp"
+#include "io/hdf5/short_path.hpp"
 #include "valuerank/io/result.hpp"
 
 namespace valuerank::hdf5 {
@@ -23,6 +24,7 @@ class Reader {
 
  private:
   Subject subject_;
+  ShortPath path_;
   Handle file_;
 };
 

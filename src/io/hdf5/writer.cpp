@@ -27,12 +27,12 @@ Writer::Writer(const Communicator& communicator, const std::string& path)
     : communicator_(communicator),
       subject_(Fault::internal, "cannot write " + path),
       pending_(communicator, path) {
+  communicator_.agree([&] { path_ = ShortPath(subject_, pending_.temporary_path()); });
   // Creating empties the file, so this first claim only shows that the second will succeed.
   pending_.reserve(0, record_bytes);
   communicator_.agree([&] {
     const Handle properties = parallel_access(subject_, communicator_);
-    file_ = subject_.own(
-        H5Fcreate(pending_.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties.get()));
+    file_ = subject_.own(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties.get()));
   });
   claim_space(0);
 }

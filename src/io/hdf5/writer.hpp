@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "io/hdf5/handle.hpp"
+#include "io/hdf5/short_path.hpp"
 #include "io/output/pending_file.hpp"
 #include "valuerank/io/result.hpp"
 
@@ -56,6 +57,7 @@ class Writer {
   Subject subject_;
   io::PendingFile pending_;
   Count claimed_ = 0;
+  ShortPath path_;
   Handle file_;
 };
 

@@ -50,10 +50,16 @@ void PendingFile::reserve(Count first, Count end) const {
   communicator_.agree([&] {
     if (communicator_.rank() != 0) return;
     errno = posix_fallocate(descriptor_, first, end - first);
-    // Some file systems cannot promise space. Others write zeros for it, which must arrive before
-    // another rank's data does.
-    if (errno == EOPNOTSUPP || errno == EINVAL) return;
-    require(errno == 0 && fsync(descriptor_) == 0);
+    const bool unsupported = errno == EOPNOTSUPP || errno == EINVAL;
+    require(errno == 0 || unsupported);
+    if (unsupported) {
+      const std::string zeros(1 << 20, '\0');
+      for (Count offset = first; offset < end; offset += std::ssize(zeros)) {
+        write_at(offset, std::string_view(zeros).substr(0, end - offset));
+      }
+    }
+    // Zeros, ours or the C library's, must arrive before another rank's data does.
+    require(fsync(descriptor_) == 0);
   });
 }
 
