@@ -24,8 +24,6 @@ Partition Partition::balanced(std::span<const Index> offsets) const {
 }
 
 Partition Partition::balanced_by(const std::function<Count(Index)>& entries_before) const {
-  // A state costs about as much time and memory as this many entries.
-  constexpr Count state_cost = 2;
   const auto cost_before = [&](Index row) { return entries_before(row) + state_cost * row; };
   const Count earlier = communicator_.sum_before(cost_before(owned()));
   const Count total = communicator_.sum(cost_before(owned()));

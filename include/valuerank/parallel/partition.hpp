@@ -13,6 +13,9 @@ namespace valuerank {
 /// Who owns which state: each rank has one range of numbers, possibly empty, in rank order.
 class Partition {
  public:
+  /// A state costs about as much time and memory as this many entries.
+  static constexpr Count state_cost = 2;
+
   /// Ranges of equal length.
   static Partition even(Communicator communicator, Index states);
   /// Collective. This rank owns the next `owned` states.
