@@ -21,7 +21,7 @@ valuerank_layer(kernels PUBLIC valuerank_base PRIVATE hwy::hwy)
 valuerank_layer(parallel PUBLIC valuerank_base MPI::MPI_CXX PkgConfig::PETSC)
 valuerank_layer(model PUBLIC valuerank_parallel)
 valuerank_layer(io PUBLIC valuerank_model HDF5::HDF5
-                PRIVATE FastFloat::fast_float LibArchive::LibArchive)
+                PRIVATE FastFloat::fast_float LibArchive::LibArchive ZLIB::ZLIB)
 valuerank_layer(generators PUBLIC valuerank_model)
 valuerank_layer(classes PUBLIC valuerank_model)
 valuerank_layer(verification PUBLIC valuerank_model)
