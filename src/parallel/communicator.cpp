@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
-#include <new>
 
 #include "valuerank/parallel/transfers.hpp"
 
@@ -17,9 +16,14 @@ Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
 void Communicator::barrier() const { MPI_Barrier(handle_); }
 
 Count Communicator::sum_before(Count value) const {
-  Count before = 0;
-  MPI_Exscan(&value, &before, 1, MPI_INT64_T, MPI_SUM, handle_);
-  return rank_ == 0 ? 0 : before;
+  sum_each_before({&value, 1});
+  return value;
+}
+
+void Communicator::sum_each_before(std::span<Count> values) const {
+  MPI_Exscan(MPI_IN_PLACE, values.data(), checked_cast<int>(values.size(), "the length of a scan"),
+             MPI_INT64_T, MPI_SUM, handle_);
+  if (rank_ == 0) std::ranges::fill(values, 0);
 }
 
 void Communicator::broadcast(std::string& text, int root) const {
@@ -33,12 +37,8 @@ void Communicator::agree(const std::function<void()>& work) const {
   std::optional<Error> failure;
   try {
     work();
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::bad_alloc&) {
-    failure = Error(Fault::internal, "out of memory; use more nodes");
-  } catch (const std::exception& error) {
-    failure = Error(Fault::internal, error.what());
+  } catch (const std::exception&) {
+    failure = current_error();
   }
 
   constexpr Count none = std::numeric_limits<Count>::max();

@@ -31,4 +31,7 @@ class SharedError : public Error {
   using Error::Error;
 };
 
+/// The exception being handled, as an Error.
+Error current_error();
+
 }  // namespace valuerank

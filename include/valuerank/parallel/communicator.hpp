@@ -68,6 +68,8 @@ class Communicator {
 
   /// The sum of `value` over the ranks before this one.
   [[nodiscard]] Count sum_before(Count value) const;
+  /// Replaces each element by its sum over the ranks before this one.
+  void sum_each_before(std::span<Count> values) const;
 
   /// Every rank's `value`, in rank order.
   template <class T>

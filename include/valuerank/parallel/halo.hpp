@@ -12,6 +12,9 @@ namespace valuerank {
 /// costs one index per ghost, a tenth of a PetscSF, and can be carried out a range at a time.
 class Halo {
  public:
+  /// Of its messages. Higher tags are free for others.
+  static constexpr int tag = 1;
+
   /// What passes between this rank and one other. Both ranges are in ascending order of state.
   struct Link {
     int rank;
@@ -63,8 +66,6 @@ class Halo {
   }
 
  private:
-  static constexpr int tag = 1;
-
   template <class T>
   static std::span<T> ghost_part(std::span<T> values, const Link& link) {
     return values.subspan(link.first_ghost, link.end_ghost - link.first_ghost);
