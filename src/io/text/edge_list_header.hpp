@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "io/text/entry_lines.hpp"
+#include "valuerank/io/read_model.hpp"
+
+namespace valuerank {
+
+/// What the start of an edge list says about the rest.
+struct EdgeListHeader {
+  EntryLayout layout;
+  /// KONECT's files may give a weight and a time on some lines only.
+  bool konect = false;
+  bool symmetric = false;
+  /// The two columns number their nodes separately.
+  bool bipartite = false;
+  /// The number of edges that a comment promises, and that comment.
+  Count promised_edges = 0;
+  Line promise;
+  /// The first edge, and its fields if they could also be the file's counts.
+  Line first_edge;
+  std::vector<Count> possible_counts;
+};
+
+EdgeListHeader parse_edge_list_header(const TextFile& file, const ReadOptions& options);
+
+/// Refuses a file of `listed` edges that is shorter than it promises, or whose first line turns out
+/// to count the others.
+void check_edge_count(const TextFile& file, const EdgeListHeader& header,
+                      const ReadOptions& options, Count listed);
+
+}  // namespace valuerank

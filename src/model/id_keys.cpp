@@ -1,0 +1,60 @@
+#include "model/id_keys.hpp"
+
+#include <charconv>
+
+namespace valuerank {
+
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  return number;
+}
+
+StateIds ids_from(std::span<const std::int64_t> keys) {
+  return StateIds::numbers({keys.begin(), keys.end()});
+}
+
+StateIds ids_from(std::span<const Name> keys) {
+  Buffer<char> letters;
+  Buffer<std::int64_t> offsets(1, 0);
+  offsets.reserve(keys.size() + 1);
+  for (const Name& name : keys) {
+    letters.insert(letters.end(), name.text.begin(), name.text.end());
+    offsets.push_back(std::ssize(letters));
+  }
+  return StateIds::names(std::move(letters), std::move(offsets));
+}
+
+ReceivedKeys<std::int64_t> exchange_keys(const Communicator& communicator,
+                                         std::span<const std::int64_t> keys,
+                                         std::span<const Count> offsets) {
+  return {communicator.exchange(keys, offsets), {}};
+}
+
+ReceivedKeys<Name> exchange_keys(const Communicator& communicator, std::span<const Name> keys,
+                                 std::span<const Count> offsets) {
+  ByRank<char> letters{{}, {0}};
+  Buffer<std::uint32_t> own_lengths(keys.size());
+  for (int r = 0; r < communicator.size(); ++r) {
+    for (Count k = offsets[r]; k < offsets[r + 1]; ++k) {
+      letters.items.insert(letters.items.end(), keys[k].text.begin(), keys[k].text.end());
+      own_lengths[k] = static_cast<std::uint32_t>(keys[k].text.size());
+    }
+    letters.offsets.push_back(std::ssize(letters.items));
+  }
+  letters = communicator.exchange(letters);
+  const auto lengths = communicator.exchange<std::uint32_t>(own_lengths, offsets);
+
+  ReceivedKeys<Name> received{{{}, lengths.offsets}, std::move(letters.items)};
+  received.items.reserve(lengths.items.size());
+  const char* next = received.letters.data();
+  for (const std::uint32_t length : lengths.items) {
+    received.items.push_back({{next, length}});
+    next += length;
+  }
+  return received;
+}
+
+}  // namespace valuerank

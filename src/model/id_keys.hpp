@@ -1,0 +1,66 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "valuerank/model/state_ids.hpp"
+#include "valuerank/parallel/communicator.hpp"
+
+namespace valuerank {
+
+// A key is an id that can be sorted and sent: a std::int64_t or a Name.
+
+/// Shorter names come first, so that n2 precedes n10, and then the bytes decide.
+struct Name {
+  std::string_view text;
+
+  bool operator==(const Name&) const = default;
+  std::strong_ordering operator<=>(const Name& other) const {
+    if (text.size() != other.text.size()) return text.size() <=> other.text.size();
+    return text.compare(other.text) <=> 0;
+  }
+};
+
+/// The integer that `text` holds, if it holds nothing else.
+std::optional<std::int64_t> whole_number(std::string_view text);
+
+template <class Key>
+Key key_of(const StateIds& ids, Index state) {
+  if constexpr (std::is_same_v<Key, Name>) {
+    return {ids.name(state)};
+  } else {
+    return ids.number(state);
+  }
+}
+
+StateIds ids_from(std::span<const std::int64_t> keys);
+StateIds ids_from(std::span<const Name> keys);
+
+/// Keys that arrived, with the letters that names among them point to.
+template <class Key>
+struct ReceivedKeys : ByRank<Key> {
+  Buffer<char> letters;
+};
+
+/// Collective. As Communicator::exchange.
+ReceivedKeys<std::int64_t> exchange_keys(const Communicator& communicator,
+                                         std::span<const std::int64_t> keys,
+                                         std::span<const Count> offsets);
+ReceivedKeys<Name> exchange_keys(const Communicator& communicator, std::span<const Name> keys,
+                                 std::span<const Count> offsets);
+
+/// Collective. A few keys from each rank, on every rank.
+template <class Key>
+ReceivedKeys<Key> gather_keys(const Communicator& communicator, std::span<const Key> keys) {
+  ByRank<Key> copies{{}, {0}};
+  for (int r = 0; r < communicator.size(); ++r) {
+    copies.items.insert(copies.items.end(), keys.begin(), keys.end());
+    copies.offsets.push_back(std::ssize(copies.items));
+  }
+  return exchange_keys(communicator, copies.items, copies.offsets);
+}
+
+}  // namespace valuerank
