@@ -12,7 +12,7 @@ Partition Partition::even(Communicator communicator, Index states) {
 }
 
 Partition Partition::from_owned(Communicator communicator, Index owned) {
-  const Count states = communicator.sum<Count>(owned);
+  const auto states = communicator.sum<Count>(owned);
   communicator.agree([&] { checked_cast<Index>(states, "the number of states"); });
   std::vector<Index> starts{0};
   for (const Index count : communicator.gather_all(owned)) starts.push_back(starts.back() + count);
