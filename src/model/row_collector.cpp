@@ -70,7 +70,7 @@ void RowCollector::order_by_column(Pieces& pieces, Buffer<Record>& ordered) cons
   std::size_t column_descents = 0;
   std::size_t size = 0;
   for_each_record(pieces, [&](const Record& record) {
-    const std::uint64_t key = record.key;
+    const std::uint64_t key = record.key();
     key_descents += key < previous ? 1 : 0;
     column_descents += (key & mask) < greatest ? 1 : 0;
     least = std::min(least, key & mask);
@@ -81,7 +81,9 @@ void RowCollector::order_by_column(Pieces& pieces, Buffer<Record>& ordered) cons
   if (key_descents == 0 || column_descents == 0 || size > most_records) return;
 
   const int shift = std::max(0, bits_for(static_cast<Count>(greatest - least)) - bucket_bits);
-  const auto bucket = [=](const Record& record) { return ((record.key & mask) - least) >> shift; };
+  const auto bucket = [=](const Record& record) {
+    return ((record.key() & mask) - least) >> shift;
+  };
   std::array<std::uint32_t, 1U << bucket_bits> next{};
   for_each_record(pieces, [&](const Record& record) { ++next[bucket(record)]; });
   std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
@@ -93,13 +95,13 @@ void RowCollector::order_by_column(Pieces& pieces, Buffer<Record>& ordered) cons
 void RowCollector::append_bin(Index bin, const Pieces& pieces, SparseRows& rows) const {
   const int shift = column_bits_;
   const std::uint64_t mask = (std::uint64_t{1} << shift) - 1;
-  const auto row_of = [shift](const Record& record) { return std::uint64_t{record.key} >> shift; };
+  const auto row_of = [shift](const Record& record) { return record.key() >> shift; };
   std::vector<Index> next(std::size_t{1} << bin_bits_, 0);
   for_each_record(pieces, [&](const Record& record) { ++next[row_of(record)]; });
   std::exclusive_scan(next.begin(), next.end(), next.begin(), rows.offsets.back());
   for_each_record(pieces, [&](const Record& record) {
     const Index k = next[row_of(record)]++;
-    rows.columns[k] = static_cast<Index>(record.key & mask);
+    rows.columns[k] = static_cast<Index>(record.key() & mask);
     rows.values[k] = record.weight;
   });
 

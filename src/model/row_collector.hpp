@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "valuerank/base/sparse_rows.hpp"
@@ -66,7 +67,8 @@ class RowCollector {
 
  private:
   static constexpr int exchange_interval = 1 << 16;
-  static constexpr int key_bits = sizeof(Index) == 4 ? 40 : 64;
+  using KeyTop = std::conditional_t<sizeof(Index) == 4, std::uint8_t, std::uint32_t>;
+  static constexpr int key_bits = 32 + 8 * sizeof(KeyTop);
 
   struct Entry {
     Index row;
@@ -76,7 +78,10 @@ class RowCollector {
   /// The key is the row within its bin, followed by the column.
   struct [[gnu::packed]] Record {
     double weight;
-    std::uint64_t key : key_bits;
+    std::uint32_t key_bottom;
+    KeyTop key_top;
+
+    [[nodiscard]] std::uint64_t key() const { return std::uint64_t{key_top} << 32U | key_bottom; }
   };
   /// Owned bin b is records[starts[b], ends[b]).
   struct Batch {
@@ -93,7 +98,8 @@ class RowCollector {
     Record* record = &batch.records[batch.ends[(entry.row >> bin_bits_) - first_bin_]++];
     // There are too many bins for the processor to see that each is written in order.
     __builtin_prefetch(reinterpret_cast<char*>(record) + 64, 1);
-    *record = {entry.weight, row_in_bin << column_bits_ | static_cast<std::uint64_t>(entry.column)};
+    const std::uint64_t key = row_in_bin << column_bits_ | static_cast<std::uint64_t>(entry.column);
+    *record = {entry.weight, static_cast<std::uint32_t>(key), static_cast<KeyTop>(key >> 32U)};
   }
 
   void begin_batch(std::span<const Count> counts);

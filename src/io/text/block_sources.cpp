@@ -95,7 +95,8 @@ class DealtStream : public BlockSource {
   // one named, however many blocks a round has.
   void fill(Count size) {
     try {
-      while (stream_ && std::ssize(pending_) < size && stream_->read_into(pending_)) {
+      while (stream_ && std::ssize(pending_) < size) {
+        if (!stream_->read_into(pending_)) stream_.reset();
       }
     } catch (const Error& error) {
       damage_ = error;

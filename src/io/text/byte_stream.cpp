@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -37,7 +38,7 @@ ByteStream::ByteStream(std::string path)
   if (archive_read_open(archive_.get(), this, nullptr, supply, nullptr) != ARCHIVE_OK) {
     throw damaged();
   }
-  has_file_ = next_file();
+  found_file_ = next_file();
 }
 
 bool ByteStream::plain() const {
@@ -45,27 +46,25 @@ bool ByteStream::plain() const {
 }
 
 bool ByteStream::read_into(std::string& text) {
-  if (!has_file_) return false;
+  if (!found_file_) return false;
   const std::size_t size = text.size();
   text.resize(size + piece_size);
   const la_ssize_t length = archive_read_data(archive_.get(), &text[size], piece_size);
   text.resize(size + std::max<la_ssize_t>(length, 0));
   if (length < 0) throw damaged();
-  if (length > 0) return true;
-
-  // An archive's file ends before the gzip stream does, and so before its checksum.
-  int rest = read_gzip();
-  while (rest > 0) rest = read_gzip();
-  if (rest < 0) throw damaged();
-  has_file_ = false;
-  return false;
+  return length > 0;
 }
 
-void ByteStream::require_single_file() {
-  if (is_archive() && next_file()) {
+void ByteStream::check_archive() {
+  if (!is_archive()) return;
+  if (found_file_ && next_file()) {
     throw Error(Fault::bad_input,
                 path_ + ": the archive holds several files; unpack it and name one of them");
   }
+  // An archive ends before the gzip stream around it does, and so before its checksum.
+  int rest = read_gzip();
+  while (rest > 0) rest = read_gzip();
+  if (rest < 0) throw damaged();
 }
 
 bool ByteStream::is_archive() const {

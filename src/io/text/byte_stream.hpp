@@ -23,9 +23,9 @@ class ByteStream {
   [[nodiscard]] bool plain() const;
   /// Appends some of the content to `text`, and returns false once there is no more.
   bool read_into(std::string& text);
-  /// Refuses an archive of several files, where the first may not be the one that is meant. Nothing
-  /// can be read afterwards.
-  void require_single_file();
+  /// Refuses an archive that is damaged, or has several files so that the first may not be the one
+  /// that is meant. Nothing can be read afterwards.
+  void check_archive();
 
  private:
   [[nodiscard]] bool is_archive() const;
@@ -38,7 +38,7 @@ class ByteStream {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> gzip_;
   std::vector<char> gzip_output_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
-  bool has_file_ = false;
+  bool found_file_ = false;
 };
 
 }  // namespace valuerank

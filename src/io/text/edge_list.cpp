@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "io/text/edge_list_header.hpp"
 #include "io/text/text_formats.hpp"
 #include "valuerank/model/id_table.hpp"
@@ -23,6 +26,26 @@ struct Edges {
   }
 };
 
+// Any text can be a name, so what a spreadsheet or a data frame did to an id would be one more
+// node.
+void check_id(const Line& line, std::string_view id, std::string_view other_end) {
+  if (id.empty()) throw line.error("a node's id is missing");
+  if ((id[0] == '#' || id[0] == '%') && line.text.find('"') == std::string_view::npos) {
+    throw line.error(fmt::format(
+        "the id {} would read as a comment at the start of a line; put such ids in quotes",
+        quote(id)));
+  }
+  if (!to_count(other_end) || to_count(id)) return;
+  constexpr std::array no_value{"na", "n/a", "nan", "inf", "null", "none"};
+  if (std::ranges::find(no_value, lower_case(id)) != no_value.end()) {
+    throw line.error(fmt::format("the id {} stands for a missing value", quote(id)));
+  }
+  if (id.ends_with(".0") && to_number(id)) {
+    throw line.error(fmt::format("the id {} has a decimal point and {} has none; write both alike",
+                                 quote(id), quote(other_end)));
+  }
+}
+
 void add_line(const Line& line, const EdgeListHeader& header, Fields& fields, Edges& edges) {
   const EntryLayout& layout = header.layout;
   fields.split(line);
@@ -39,7 +62,8 @@ void add_line(const Line& line, const EdgeListHeader& header, Fields& fields, Ed
           : 1;
   const std::string_view from = fields[layout.source];
   const std::string_view to = fields[layout.target];
-  if (from.empty() || to.empty()) throw line.error("a node's id is missing");
+  check_id(line, from, to);
+  check_id(line, to, from);
   if (header.bipartite) {
     edges.add<std::string_view>(fmt::format("L{}", from), fmt::format("R{}", to), weight);
   } else {

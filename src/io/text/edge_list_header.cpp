@@ -61,6 +61,9 @@ bool parse_column_names(const Line& line, const Fields& names, const ReadOptions
                                     "targetnode", "node2", "id2", "destination", "dest"});
   const auto weights = names.named({"weight", "wgt", "value", "count", "probability", "prob"});
   const auto is_number = [](std::string_view name) { return to_number(name).has_value(); };
+  if (!weights.empty() && names.size() == 2 && sources.size() + targets.size() == 1) {
+    throw line.error("the header must name both a source and a target column");
+  }
   if (sources.empty() || targets.empty() || std::ranges::any_of(names.all(), is_number)) {
     return false;
   }

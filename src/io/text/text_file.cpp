@@ -56,7 +56,7 @@ void TextFile::open() {
   layout_.plain = stream.plain();
   layout_.fits_in_head = head_.size() < head_size;
   layout_.size = static_cast<Count>(std::filesystem::file_size(path_));
-  stream.require_single_file();
+  stream.check_archive();
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; head_.starts_with(mark)) {
     head_.erase(0, mark.size());
     layout_.start = mark.size();

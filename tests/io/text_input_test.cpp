@@ -1,0 +1,282 @@
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <limits>
+#include <map>
+
+#include "support/failure.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/small_graphs.hpp"
+#include "valuerank/base/random.hpp"
+#include "valuerank/io/native_model.hpp"
+#include "valuerank/io/read_model.hpp"
+#include "valuerank/io/read_table.hpp"
+
+namespace valuerank::test {
+namespace {
+
+using namespace std::string_literals;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+std::string packed(const std::vector<std::string>& files, int filter, int format) {
+  std::string bytes(files.size() * (files[0].size() + (1U << 16U)), '\0');
+  std::size_t used = 0;
+  archive* writer = archive_write_new();
+  archive_write_add_filter(writer, filter);
+  archive_write_set_format(writer, format);
+  archive_write_open_memory(writer, bytes.data(), bytes.size(), &used);
+  for (const std::string& content : files) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, "graph");
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, std::ssize(content));
+    archive_write_header(writer, entry);
+    archive_write_data(writer, content.data(), content.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(writer);
+  return bytes.substr(0, used);
+}
+
+std::string gzipped(const std::string& text) {
+  return packed({text}, ARCHIVE_FILTER_GZIP, ARCHIVE_FORMAT_RAW);
+}
+
+// Every state in order, as `id(target:weight ...)`.
+std::string described(const Model& model) {
+  std::string own;
+  for (Index i = 0; i < model.graph.partition().owned(); ++i) own += model.ids.text(i) + '\n';
+  std::vector<std::string> ids(1);
+  for (const char c : collect_values(own)) {
+    if (c == '\n') {
+      ids.emplace_back();
+    } else {
+      ids.back() += c;
+    }
+  }
+  std::vector<std::vector<std::string>> rows(model.graph.states());
+  for (const Edge& edge : collect(model.graph).edges) {
+    rows[edge.from].push_back(fmt::format("{}:{}", ids[edge.to], edge.weight));
+  }
+  std::string text;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    text += fmt::format("{}({})", ids[i], fmt::join(rows[i], " "));
+  }
+  return text;
+}
+
+ReadOptions with(std::initializer_list<bool ReadOptions::*> flags) {
+  ReadOptions options;
+  for (const auto flag : flags) options.*flag = true;
+  return options;
+}
+
+class TextInput : public testing::Test {
+ protected:
+  Model model_of(const std::string& text, const ReadOptions& options = {}) {
+    return read_model(Communicator::world(), folder.write("f", text), options);
+  }
+  void expect_read(const Cases& cases, const ReadOptions& options = {}) {
+    for (const auto& [text, model] : cases) EXPECT_EQ(described(model_of(text, options)), model);
+  }
+  void expect_refused(const Cases& cases, const ReadOptions& options = {}) {
+    for (const auto& both : cases) {
+      expect_failure(Fault::bad_input, both.second, [&] { model_of(both.first, options); });
+    }
+  }
+  template <class Reader>
+  std::vector<double> table(Reader read, const Model& model, const std::string& text) {
+    return collect_values(read(folder.write("t", text), model.graph.partition(), model.ids));
+  }
+
+  ScratchFolder folder;
+};
+
+TEST_F(TextInput, ReadsEdgeListsAsPeopleSaveThem) {
+  for (const std::string& text :
+       {"1 5 0.5\n5 1 2\n"s, "\xEF\xBB\xBF# c\r\n\r\n 1\t5  .5 \r\n% c\r\n5 1 +2e0"s,
+        "1,5,0.5\n5, 1, 2\n,,\n"s, "1;5;0,5\n5;1;2\n"s, "1\t5\t0,5\n5\t1\t2\n"s,
+        "\"1\",\"5\",\"0.5\"\n5,1,2\n"s, ",Weight,Target,Source\n0,0.5,5,1\n1,2,1,5\n"s,
+        "1 5 0.25\n5 1 2\n1 5 0.25\n1 1 0\n"s, "% asym positive\n% 2 2 2\n1 5 0.5 99\n5 1 2\n"s}) {
+    expect_read({{text, "1(5:0.5)5(1:2)"}, {gzipped(text), "1(5:0.5)5(1:2)"}});
+  }
+}
+
+TEST_F(TextInput, KeepsTheFilesIds) {
+  expect_read({{"0 1\n1 0\n", "0(1:1)1(0:1)"},
+               {"10 -3\n9223372036854775807 9\n", "-3()9()10(-3:1)9223372036854775807(9:1)"},
+               {"7 007\n007 10\n", "7(007:1)10()007(10:1)"},
+               {"n10 n2 1\nn2 é 0\n", "n2()é()n10(n2:1)"},
+               {"\"a, \"\"b\"\"\",c d\n", "c d()a, \"b\"(c d:1)"},
+               {"% sym unweighted\n1 2\n2 2\n", "1(2:1)2(1:1 2:1)"},
+               {"% bip unweighted\n1 1\n2 1\n", "L1(R1:1)L2(R1:1)R1(L1:1 L2:1)"}});
+}
+
+TEST_F(TextInput, ReadsMatrixMarket) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  expect_read({{banner + "coordinate real general\n%% c\n3 3 4\n2 1 .75\n1 2 1\n1 2 2\n3 1 0\n",
+                "1(2:3)2(1:0.75)3()"},
+               {banner + "coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n", "1(2:1)2(1:1 2:1)"},
+               {banner + "array integer general\n2 2\n1\n2\n3\n0\n", "1(1:1 2:3)2(1:2)"},
+               {banner + "array real symmetric\n3 3\n1\n2\n0\n4\n5\n6",
+                "1(1:1 2:2)2(1:2 2:4 3:5)3(2:5 3:6)"}});
+  const std::string real = banner + "coordinate real general\n";
+  expect_refused({{real + "2 2 2\n1 1 1\n", "f:2: the size line promises 2 entries"},
+                  {real + "2 2 1\n1 3 1\n", "f:3: the id '3'"},
+                  {real + "2 2 1\n1 1\n", "f:3: expected 'row column value'"},
+                  {real + "2 3 0\n", "must be square"},
+                  {real + "2 2 1000000000000000000\n", "limit"},
+                  {real + "1000000000000000000 1000000000000000000 1\n", "states"},
+                  {real, "no size line"},
+                  {banner + "array real general\n1 1\n1\n1\n", "but the file has 2"},
+                  {banner + "coordinate complex general\n", "f:1: Matrix Market files marked"},
+                  {banner + "coordinate pattern symmetric\n2 2 2\n1 2\n2 1\n", "one triangle"}});
+}
+
+TEST_F(TextInput, AppliesOptionsAlikeToTextAndNativeFiles) {
+  const std::string edges = "1 2 3\n2 1 4\n2 2 5\n1 3 0\n3 1 6\n";
+  const std::string native = folder.path("native");
+  write_native_model(native, model_of(edges));
+  for (const auto& [options, model] : std::vector<std::pair<ReadOptions, std::string>>{
+           {with({&ReadOptions::transpose}), "1(2:4 3:6)2(1:3 2:5)3()"},
+           {with({&ReadOptions::undirected}), "1(2:7 3:6)2(1:7 2:5)3(1:6)"},
+           {with({&ReadOptions::undirected, &ReadOptions::unweighted}),
+            "1(2:2 3:1)2(1:2 2:1)3(1:1)"}}) {
+    expect_read(
+        {{edges, model}, {"%%MatrixMarket matrix coordinate real general\n3 3 5\n" + edges, model}},
+        options);
+    EXPECT_EQ(described(read_model(Communicator::world(), native, options)), model);
+  }
+  expect_read({{"1 2 -3\n1 2 4\n", "1(2:2)2()"}}, with({&ReadOptions::unweighted}));
+}
+
+TEST_F(TextInput, ReadsManyBlocksPlainOrCompressed) {
+  KeyedRandom random(1, 0, 0);
+  for (const std::string prefix : {"", "123456789", "n"}) {
+    // Without leading zeros, numbers ascend just as names do: by length, then by their bytes.
+    std::map<int, std::map<int, int>> rows;
+    std::string text;
+    for (int k = 0; k < 5000; ++k) {
+      const int from = 3 * random.below(700);
+      const int to = random.below(2000);
+      rows[from][to] += 1 + k % 4;
+      rows.try_emplace(to);
+      text += fmt::format("{0}{1} {0}{2} {3}\n", prefix, from, to, 1 + k % 4);
+    }
+    std::string model;
+    for (const auto& [from, row] : rows) {
+      std::vector<std::string> edges;
+      for (const auto& [to, sum] : row) edges.push_back(fmt::format("{}{}:{}", prefix, to, sum));
+      model += fmt::format("{}{}({})", prefix, from, fmt::join(edges, " "));
+    }
+    expect_read({{text, model}, {packed({text}, ARCHIVE_FILTER_GZIP, ARCHIVE_FORMAT_TAR), model}});
+    expect_refused({{text + "1 2 nan\n" + text + "x\n", "f:5001: the weight 'nan'"},
+                    {packed({text, text}, ARCHIVE_FILTER_GZIP, ARCHIVE_FORMAT_TAR), "several"}});
+    if (!prefix.empty()) continue;
+    for (const int filter :
+         {ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD}) {
+      const std::string bytes = packed({text}, filter, ARCHIVE_FORMAT_RAW);
+      expect_read({{bytes, model}});
+      expect_refused({{bytes.substr(0, bytes.size() / 2), "truncated or damaged"}});
+    }
+  }
+}
+
+TEST_F(TextInput, FindsFaultsPastTheHead) {
+  std::string text;
+  for (int k = 0; k < 20'000; ++k) text += fmt::format("{:<60} 1\n", k);
+  std::string wrong_checksum = gzipped(text);
+  wrong_checksum[wrong_checksum.size() - 6] ^= 1;
+  const std::string long_line = text + std::string(300'000, '1') + " 2\n" + text + "x\n";
+  expect_refused({{wrong_checksum, "corrupt"},
+                  {long_line, "f:20001: the line is longer"},
+                  {gzipped(long_line), "f:20001: the line is longer"}});
+}
+
+TEST_F(TextInput, RefusesWhatCouldBeMisread) {
+  expect_refused({{"", "f: the file is empty"},
+                  {"# only\n", "no edges"},
+                  {"1 2 1\n\n1 3 -1\n", "f:3: the weight '-1' is negative"},
+                  {"1 2 1\n1 3 1e999\n", "f:2: the weight '1e999'"},
+                  {"1 2 1,234\n", "ambiguous"},
+                  {"a b 1\nb c\n", "f:2: expected 3 fields"},
+                  {"1 2 3 4\n", "--unweighted"},
+                  {"1 2\n2 NaN\n", "f:2: the id 'NaN' stands for a missing value"},
+                  {"1,2.0\n2,1.0\n", "decimal point"},
+                  {"a,#b\n#b,a\n", "as a comment"},
+                  {"target,weight\na,0.5\n", "both a source and a target"},
+                  {"# Nodes: 2 Edges: 1000000000000000000\n1 2\n", "f:1: the header promises"},
+                  {"% asym unweighted\n% 2 2 2\n1 2\n", "f:2: the header promises"},
+                  {"version https://git-lfs.github.com/spec/v1\nsize 5\n", "Git LFS"},
+                  {"3 3 2\n1 2 1\n2 3 1\n", "f:1: '3 3 2' looks like the counts"},
+                  {"3 3 9\n1 2\n2 3\n", "looks like the counts"},
+                  {"3 2\n0 1\n1 2\n", "looks like the counts"},
+                  {"My graph\n1 2\n", "f:1: 'My graph' is not an edge"},
+                  {"1 2\r2 3\r", "carriage return"},
+                  {"\xFF\xFE\x31\0 \0\x32\0\n\0"s, "UTF-16"},
+                  {"state,next_state,probability\n1,2,1\n", "tables are not supported"},
+                  {"2 1\n0 1 1\n", "PRISM"},
+                  {"dtmc\n0 1 1\n", "Storm"},
+                  {"// c\n@type: DTMC\n", "DRN"},
+                  {"\0\x12\x7B\x50\0\0"s, "PETSc"}});
+  ReadOptions named;
+  named.format = "edges";
+  expect_read({{"2 1\n1 2\n", "1(2:1)2(1:1)"}}, named);
+  named.format = "xml";
+  expect_failure(Fault::usage, "no format 'xml'", [&] { model_of("1 2\n", named); });
+  expect_failure(Fault::bad_input, "absent: No such file",
+                 [&] { read_model(Communicator::world(), folder.path("absent"), {}); });
+}
+
+TEST_F(TextInput, RequiresRowsToSumToOne) {
+  const ReadOptions options = with({&ReadOptions::require_stochastic});
+  expect_read({{"a b 0.999995\n", "a(b:0.999995)b()"}}, options);
+  expect_refused({{"a b 1\nb a 0.5\nb b 0.4\n",
+                   "f:2: the probabilities out of state b sum to 0.9, not 1; add --normalize"},
+                  {"a a 0.5\nb a 0.5\na b 1\n", "add --transpose"}},
+                 options);
+}
+
+TEST_F(TextInput, ReadsTablesAsPeopleSaveThem) {
+  const Model model = model_of("10 20\n30 40\n");
+  for (const std::string& text :
+       {"state,reward\n40,-1.5\n20,2\n"s, "40,-1.5\n20,2"s, "# state reward\n40 -1.5\n20 2\n"s,
+        "\xEF\xBB\xBFReward per state\r\n\r\nREWARD;State\r\n-1,5;40\r\n;\r\n2;20\r\n"s,
+        ",state,reward\n0,40.0,-1.5\n1,20.0,2\n"s, "\tstate\treward\n0\t40\t-1.5\n1\t20\t2\n"s,
+        "\"state\", \"reward\"\n\"40\", \"-1,5\"\n20 , 2,\n"s, gzipped("40,-1.5\n20,2\n")}) {
+    EXPECT_EQ(table(read_rewards, model, text), (std::vector<double>{0, 2, 0, -1.5})) << text;
+  }
+  EXPECT_EQ(table(read_restart, model, "node,weight\n30,4\n"), (std::vector<double>{0, 0, 4, 0}));
+  const double infinity = std::numeric_limits<double>::infinity();
+  EXPECT_EQ(table(read_value_column, model_of("=1 'a\n-5 b\n"),
+                  "state,value,action\n'=1,inf,0\n''a,1,0\n'-5,2,0\nb,-inf,0\n"),
+            (std::vector<double>{-infinity, 1, 2, infinity}));
+  EXPECT_EQ(collect_values(indicator_of_set("40, 10", model.graph.partition(), model.ids)),
+            (std::vector<double>{1, 0, 0, 1}));
+}
+
+TEST_F(TextInput, NamesATablesFirstFault) {
+  const Model model = model_of("10 20\n30 40\n");
+  const auto refused = [&](auto read, const std::string& text, const std::string& cause) {
+    expect_failure(Fault::bad_input, cause, [&] { table(read, model, text); });
+  };
+  const std::string gap(300, '\n');
+  refused(read_rewards, "10,1\n11,1\n" + gap + "20,x\n", "t:2: the model has no state '11'");
+  refused(read_rewards, "10,1\n" + gap + "10,1\n" + gap + "11,1\n", "t:302: state '10' is listed");
+  refused(read_rewards, "10,inf\n", "t:1: the reward 'inf' is infinite");
+  refused(read_rewards, "state,reward\n10,NaN\n", "t:2: the reward 'NaN' is not a number");
+  refused(read_rewards, "state,reward\n10,1,5\n", "t:2: expected 2 cells");
+  refused(read_rewards, "state;reward\n10;1,5\n20;1.500\n", "t:3: the reward '1.500' is ambiguous");
+  refused(read_rewards, "state,action,reward\n", "t:1: the column 'action'");
+  refused(read_rewards, "state,cost\n10,1\n", "t:1: expected the header 'state,reward'");
+  refused(read_restart, "10,-1\n", "negative");
+  refused(read_restart, "10,0\n", "above 0");
+  refused(read_value_column, "10,1\n40,1\n", "state '20' has no value");
+  expect_failure(Fault::bad_input, "no state '11'",
+                 [&] { indicator_of_set("10,11", model.graph.partition(), model.ids); });
+}
+
+}  // namespace
+}  // namespace valuerank::test
