@@ -33,19 +33,18 @@ struct Remainder {
 Index choose_pivot(const Digraph& graph, const Digraph& reverse, const Names& names,
                    const std::vector<bool>& trimmed) {
   struct Candidate {
-    double paths = 0;
-    std::uint64_t luck = 0;
-    Index name = none;
-
-    auto operator<=>(const Candidate&) const = default;
+    double paths;
+    Index name;
   };
-  Candidate best;
+  // Ties are broken at random, or the pivot of a regular chain would lie at its end.
+  const auto merit = [](const Candidate& one) { return std::pair(one.paths, scramble(one.name)); };
+  Candidate best{0, none};
   for (Index node = 0; node < graph.owned(); ++node) {
     if (trimmed[node]) continue;
     const double paths = static_cast<double>(graph.degree(node)) * reverse.degree(node);
-    best = std::max(best, {paths, scramble(names[node]), names[node]});
+    best = std::ranges::max(best, {paths, names[node]}, {}, merit);
   }
-  return std::ranges::max(graph.communicator().gather_all(best)).name;
+  return std::ranges::max(graph.communicator().gather_all(best), {}, merit).name;
 }
 
 // Gives each untrimmed node the name of the earliest that reaches it. The nodes start in waves of
