@@ -3,6 +3,8 @@
 namespace valuerank {
 namespace {
 
+bool failed = false;
+
 std::string& first_explanation() {
   static std::string explanation;
   return explanation;
@@ -18,14 +20,18 @@ PetscErrorCode keep_explanation(MPI_Comm /*communicator*/, int /*line*/, const c
 
 }  // namespace
 
+bool petsc_has_failed() { return failed; }
+
 void check_petsc(PetscErrorCode code) {
   if (code == 0) return;
+  failed = true;
   const char* kind = nullptr;
   static_cast<void>(PetscErrorMessage(code, &kind, nullptr));
   std::string explanation = std::exchange(first_explanation(), "");
   if (explanation.empty() && kind != nullptr) explanation = kind;
-  throw Error(code == PETSC_ERR_ARG_UNKNOWN_TYPE ? Fault::usage : Fault::internal,
-              "PETSc: " + explanation);
+  const bool by_options = code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_SUP ||
+                          code == PETSC_ERR_MISSING_FACTOR;
+  throw Error(by_options ? Fault::usage : Fault::internal, "PETSc: " + explanation);
 }
 
 VecHandle vector_over(const Communicator& communicator, std::span<double> values) {

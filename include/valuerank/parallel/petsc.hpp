@@ -19,6 +19,9 @@ static_assert(std::is_same_v<PetscInt, Index>);
 /// Throws an Error with PETSc's own explanation unless `code` means success.
 void check_petsc(PetscErrorCode code);
 
+/// After an error PETSc's objects may be half changed, and destroying them can crash or hang.
+bool petsc_has_failed();
+
 /// Owns one PETSc object.
 template <class Object, PetscErrorCode (*destroy)(Object*)>
 class PetscHandle {
@@ -32,7 +35,7 @@ class PetscHandle {
   PetscHandle(const PetscHandle&) = delete;
   PetscHandle& operator=(const PetscHandle&) = delete;
   ~PetscHandle() {
-    if (object_ != nullptr) static_cast<void>(destroy(&object_));
+    if (object_ != nullptr && !petsc_has_failed()) static_cast<void>(destroy(&object_));
   }
 
   [[nodiscard]] Object get() const { return object_; }

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "valuerank/model/chain.hpp"
+#include "valuerank/pagerank/options.hpp"
+
+namespace valuerank {
+
+/// Collective. Each state's expected discounted reward, for 0 <= discount < 1 and rewards of any
+/// sign. `rewards` and `initial`, an earlier answer to start from, cover the owned states.
+Solution evaluate_discounted(const Chain& chain, std::span<const double> rewards, double discount,
+                             const SolverOptions& options,
+                             std::optional<Buffer<double>> initial = {});
+
+}  // namespace valuerank

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "valuerank/base/buffer.hpp"
+#include "valuerank/base/index.hpp"
+
+namespace valuerank {
+
+enum class Method { automatic, rlgl, push, power, petsc };
+
+/// Which states RLGL gives a green light.
+enum class Schedule { max_cash, gsd, gsd_degree, theta, round_robin };
+
+inline constexpr std::array<std::pair<std::string_view, Method>, 5> method_names{{
+    {"auto", Method::automatic},
+    {"rlgl", Method::rlgl},
+    {"push", Method::push},
+    {"power", Method::power},
+    {"petsc", Method::petsc},
+}};
+
+inline constexpr std::array<std::pair<std::string_view, Schedule>, 5> schedule_names{{
+    {"maxc", Schedule::max_cash},
+    {"gsd", Schedule::gsd},
+    {"gsd-deg", Schedule::gsd_degree},
+    {"theta", Schedule::theta},
+    {"round-robin", Schedule::round_robin},
+}};
+
+struct Progress {
+  double work;   ///< Passes over the transitions so far.
+  double error;  ///< An estimate of the error bound in the part being solved.
+};
+
+/// Sizes at which the solvers change their ways. None affects what is proved of the answer.
+struct Tuning {
+  /// The states of a block, as a power of 2 from 4 to 16. With 0 it follows from the matrix.
+  int block_bits = 0;
+  /// A sweep has a stage for every so many entries per rank, up to `most_stages`.
+  Count stage_entries = Count{1} << 15;
+  int most_stages = 16;
+  /// The longest vector that scattered reads still find in the cache.
+  Count cached_length = Count{1} << 20;
+  /// The passes that `auto` spends on the whole model before it looks for classes.
+  double passes_before_classes = 150;
+  /// Classes of up to this many states are solved by elimination.
+  Index eliminated_states = 64;
+  /// About how many entries of small classes a rank takes on at a time.
+  Count batch_entries = Count{1} << 16;
+};
+
+struct SolverOptions {
+  Method method = Method::automatic;
+  Schedule schedule = Schedule::theta;
+  /// Of values, relative to the largest. Of a distribution, in the l1 norm.
+  double tolerance = 1e-8;
+  /// Where given, the l1 norm of the residual to stop at, in place of `tolerance`.
+  std::optional<double> residual_tolerance;
+  /// In passes over the transitions.
+  double max_work = std::numeric_limits<double>::infinity();
+  /// Called often, on every rank. It must not communicate.
+  std::function<void(const Progress&)> progress;
+  Tuning tuning;
+};
+
+/// What is known of an answer. It is the same on every rank.
+struct Outcome {
+  bool converged = false;
+  double error_bound = 0;  ///< Absolute, and proved whether or not the solver converged.
+  double residual = 0;     ///< In the l1 norm.
+  double work = 0;
+};
+
+struct Solution {
+  Buffer<double> values;  ///< Of the states that this rank owns.
+  Outcome outcome;
+};
+
+}  // namespace valuerank

@@ -1,0 +1,256 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "cli/names.hpp"
+#include "valuerank/generators/generate.hpp"
+
+namespace valuerank {
+namespace {
+
+constexpr const char* overview = R"(Examples:
+  valuerank evaluate examples/machine.txt --rewards examples/machine-rewards.csv --discount 0.95
+  mpirun -n 2 valuerank evaluate gen:sticky-er,n=1e6 --discount 0.9 -o value.h5
+  mpirun -n 2 valuerank verify gen:sticky-er,n=1e6 value.h5
+  valuerank pagerank web.txt.gz --restart 30,4037 -o ranks.csv
+
+Exit status: 0 done, 1 internal or I/O failure, 2 usage, 3 bad input, 4 not within tolerance.
+`valuerank COMMAND --help` lists a command's options.)";
+
+constexpr const char* evaluate_examples = R"(Examples:
+  valuerank evaluate links.txt.gz --normalize --rewards rewards.csv --discount 0.99 -o value.h5
+  valuerank evaluate gen:garnet,n=1e6 --discount 0.99 --method rlgl --schedule gsd
+  valuerank evaluate chain.h5 --discount 0.9 --method petsc -ksp_type gmres -pc_type hypre)";
+
+constexpr const char* pagerank_examples = R"(Examples:
+  valuerank pagerank web.txt.gz -o ranks.csv
+  valuerank pagerank friends.txt --undirected --restart alice,bob --damping 0.9 -o ranks.h5)";
+
+constexpr const char* verify_examples =
+    R"(An HDF5 result names its criterion and input options, which those given here override. A CSV
+result needs --discount or --damping.
+
+Examples:
+  valuerank verify links.txt.gz value.h5
+  valuerank verify web.txt.gz ranks.csv --damping 0.85 --tol 1e-6)";
+
+Error usage(const std::string& message) { return {Fault::usage, message}; }
+
+class Parser {
+ public:
+  Parser() {
+    app_.require_subcommand(1)->footer(overview);
+    app_.set_version_flag("--version", "valuerank " VALUERANK_VERSION);
+
+    CLI::App& evaluate =
+        command("evaluate", "The value of a Markov chain with rewards", evaluate_examples);
+    add_value_options(evaluate);
+    add_solver_options(evaluate);
+
+    CLI::App& pagerank = command("pagerank", "PageRank, global or personalised", pagerank_examples);
+    add_pagerank_options(pagerank);
+    add_solver_options(pagerank);
+
+    CLI::App& classes =
+        command("classes", "The communicating classes, which are recurrent, and their order",
+                "Example:\n  valuerank classes web.txt.gz -o classes.csv");
+    add_output(classes);
+
+    CLI::App& verify =
+        command("verify", "Recompute a result's residual and error bound", verify_examples);
+    verify.add_option("RESULT", arguments_.result, "A result of evaluate or pagerank")->required();
+    add_value_options(verify);
+    add_pagerank_options(verify);
+    add_tolerance(verify);
+
+    CLI::App& generate = *app_.add_subcommand("generate", "Write a built-in model");
+    generate.add_option("SPEC", arguments_.model, "A family and its parameters")->required();
+    generate.add_option("-o,--output", arguments_.output, "The model, as .h5")->required();
+    add_json(generate);
+    generate.footer(generator_help() +
+                    "\nExample:\n  valuerank generate gen:garnet,n=1e6,seed=1 -o garnet.h5");
+  }
+
+  Arguments parse(std::vector<std::string> words) {
+    if (!words.empty() && !words[0].starts_with('-') && !is_command(words[0])) {
+      throw usage(fmt::format("there is no command '{}'", words[0]));
+    }
+    std::ranges::reverse(words);  // CLI11 takes them from the back.
+    try {
+      app_.parse(words);
+    } catch (const CLI::CallForVersion& version) {
+      arguments_.help = version.what() + std::string("\n");
+      return arguments_;
+    } catch (const CLI::Success&) {
+      arguments_.help = app_.help();
+      return arguments_;
+    } catch (const CLI::ParseError& error) {
+      throw usage(error.what());
+    }
+    const CLI::App& chosen = *app_.get_subcommands().front();
+    arguments_.command = chosen.get_name();
+    check_ranges();
+    if (scheduled_) {
+      if (chosen.count("--method") == 0) arguments_.solver.method = Method::rlgl;
+      if (arguments_.solver.method != Method::rlgl) throw usage("--schedule needs --method rlgl");
+    }
+    return arguments_;
+  }
+
+ private:
+  [[nodiscard]] bool is_command(const std::string& word) {
+    return !app_.get_subcommands([&](CLI::App* known) { return known->check_name(word); }).empty();
+  }
+
+  CLI::App& command(const char* name, const char* description, const char* examples) {
+    CLI::App& app = *app_.add_subcommand(name, description);
+    app.footer(examples);
+    app.add_option("MODEL", arguments_.model,
+                   "A file, or a spec such as gen:garnet,n=1e6 (see generate --help)")
+        ->required();
+    add_json(app);
+    ReadOptions& read = arguments_.read;
+    const char* group = "Reading the model";
+    app.add_option("--format", read.format, "h5, mtx or edges; else the content decides")
+        ->group(group);
+    app.add_flag("--normalize", arguments_.normalize, "Scale each row's weights to sum to 1")
+        ->group(group);
+    app.add_flag("--transpose", read.transpose, "The file holds columns as sources")->group(group);
+    app.add_flag("--undirected", read.undirected, "Every edge counts both ways")->group(group);
+    app.add_flag("--unweighted", read.unweighted, "Ignore the weights in the file")->group(group);
+    return app;
+  }
+
+  void add_json(CLI::App& app) {
+    app.add_flag("--json", arguments_.json, "Print the summary as JSON");
+  }
+
+  void add_output(CLI::App& app) {
+    app.add_option("-o,--output", arguments_.output, "The result, as .h5 or .csv");
+  }
+
+  void add_tolerance(CLI::App& app) {
+    app.add_option("--tol", arguments_.solver.tolerance,
+                   "The error allowed: relative to the largest |value|, or in l1 for PageRank")
+        ->capture_default_str();
+  }
+
+  void add_value_options(CLI::App& app) {
+    app.add_option("--discount", arguments_.discount, "The discount, at least 0 and below 1");
+    app.add_option("--rewards", arguments_.rewards,
+                   "A CSV of state,reward, or one number for all; it replaces the model's own");
+  }
+
+  void add_pagerank_options(CLI::App& app) {
+    app.add_option("--damping", arguments_.damping, "The chance of following an edge [0.85]");
+    app.add_option("--restart", arguments_.restart,
+                   "A CSV of node,weight, or a list of nodes such as 3,17 [uniform]");
+    add_choice(app, "--dangling", dangling_names,
+               "Where a node without out-edges sends its mass [restart]",
+               [this](Dangling rule) { arguments_.dangling = rule; });
+  }
+
+  void add_solver_options(CLI::App& app) {
+    SolverOptions& solver = arguments_.solver;
+    add_output(app);
+    add_tolerance(app);
+    app.add_option("--residual-tol", solver.residual_tolerance, "Stop on this l1 residual instead");
+    app.add_option("--max-work", solver.max_work, "At most this many passes over the transitions");
+    app.add_option("--initial", arguments_.initial, "Start from an earlier result");
+    add_choice(app, "--method", method_names,
+               "petsc takes PETSc's options, such as -ksp_type [auto]",
+               [this](Method method) { arguments_.solver.method = method; });
+    add_choice(app, "--schedule", schedule_names,
+               "RLGL's green lights [" + name_in(schedule_names, solver.schedule) + "]",
+               [this](Schedule schedule) {
+                 arguments_.solver.schedule = schedule;
+                 scheduled_ = true;
+               });
+  }
+
+  template <class Table, class Store>
+  static void add_choice(CLI::App& app, const char* option, const Table& table,
+                         const std::string& description, Store store) {
+    std::vector<std::string> names;
+    names.reserve(table.size());
+    for (const auto& entry : table) names.emplace_back(entry.first);
+    app.add_option_function<std::string>(
+           option, [&table, store](const std::string& name) { store(*choice_in(table, name)); },
+           description)
+        ->check(CLI::IsMember(names));
+  }
+
+  void check_ranges() const {
+    const auto fraction = [](std::optional<double> x) { return !x || (*x >= 0 && *x < 1); };
+    const auto positive = [](std::optional<double> x) {
+      return !x || (*x > 0 && std::isfinite(*x));
+    };
+    const SolverOptions& solver = arguments_.solver;
+    if (arguments_.damping == 1) {
+      throw usage(
+          "--damping must be below 1; without restarts, PageRank is the `stationary` distribution");
+    }
+    if (!fraction(arguments_.damping)) throw usage("--damping must be at least 0 and below 1");
+    if (!fraction(arguments_.discount)) throw usage("--discount must be at least 0 and below 1");
+    if (!positive(solver.tolerance)) throw usage("--tol must be a number above 0");
+    if (!positive(solver.residual_tolerance))
+      throw usage("--residual-tol must be a number above 0");
+    if (!(solver.max_work >= 0)) throw usage("--max-work must be at least 0");
+    if (arguments_.command == "evaluate" && !arguments_.discount) {
+      throw usage("evaluate needs a criterion, such as --discount 0.9");
+    }
+  }
+
+  CLI::App app_{"Values of Markov chains and PageRank, distributed, with proved error bounds.",
+                "valuerank"};
+  Arguments arguments_;
+  bool scheduled_ = false;
+};
+
+bool is_option(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' &&
+         (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
+}
+
+// A slip such as -tol must be refused, and not vanish among PETSc's options.
+bool is_petsc_option(const std::string& word) {
+  return is_option(word) && word[1] != '-' &&
+         (word.find('_') != std::string::npos || word == "-info");
+}
+
+// The word after each of PETSc's options is its value, except for the one at `own_word`.
+Arguments parse_split(const std::vector<std::string>& words, std::size_t own_word) {
+  std::vector<std::string> own;
+  std::vector<std::string> petsc;
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    const bool value =
+        k > 0 && k != own_word && is_petsc_option(words[k - 1]) && !is_option(words[k]);
+    (value || is_petsc_option(words[k]) ? petsc : own).push_back(words[k]);
+  }
+  Arguments arguments = Parser().parse(std::move(own));
+  arguments.petsc = std::move(petsc);
+  return arguments;
+}
+
+}  // namespace
+
+Arguments parse_arguments(const std::vector<std::string>& words) {
+  try {
+    return parse_split(words, 0);
+  } catch (const Error&) {
+    // Only PETSc knows which of its options take a value: in `-log_view MODEL`, none does.
+    for (std::size_t k = 1; k < words.size(); ++k) {
+      try {
+        if (is_petsc_option(words[k - 1])) return parse_split(words, k);
+      } catch (const Error&) {
+        continue;
+      }
+    }
+    throw;
+  }
+}
+
+}  // namespace valuerank

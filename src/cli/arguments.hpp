@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "valuerank/io/read_model.hpp"
+#include "valuerank/pagerank/pagerank.hpp"
+
+namespace valuerank {
+
+/// What the command line asks for.
+struct Arguments {
+  /// Where not empty, the text to print in place of running a command.
+  std::string help;
+  std::vector<std::string> petsc;
+
+  std::string command;
+  std::string model;
+  std::string result;  ///< The one to verify.
+  std::optional<std::string> output;
+  bool json = false;
+
+  ReadOptions read;
+  bool normalize = false;
+  std::optional<std::string> rewards, restart, initial;
+  std::optional<double> discount, damping;
+  std::optional<Dangling> dangling;
+  SolverOptions solver;
+};
+
+/// `words` leave out the program's name. Throws a usage error.
+Arguments parse_arguments(const std::vector<std::string>& words);
+
+}  // namespace valuerank

@@ -1,0 +1,87 @@
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "cli/names.hpp"
+#include "valuerank/io/result.hpp"
+#include "valuerank/parallel/petsc.hpp"
+#include "valuerank/parallel/rendezvous.hpp"
+
+namespace valuerank {
+namespace {
+
+constexpr int not_converged = 4;
+
+using Command = bool (*)(const Communicator&, const Arguments&);
+constexpr std::array<std::pair<std::string_view, Command>, 5> commands{{
+    {"evaluate", run_evaluate},
+    {"pagerank", run_pagerank},
+    {"classes", run_classes},
+    {"verify", run_verify},
+    {"generate", run_generate},
+}};
+
+int run(const Communicator& world, const Arguments& arguments) {
+  if (!arguments.help.empty()) {
+    if (world.rank() == 0) fmt::print("{}", arguments.help);
+    return 0;
+  }
+  if (arguments.output) {
+    const bool model = arguments.command == "generate";
+    check_writable(world, *arguments.output, model ? OutputKind::model : OutputKind::result);
+  }
+  return (*choice_in(commands, arguments.command))(world, arguments) ? 0 : not_converged;
+}
+
+int complain(const Error& error) {
+  fmt::print(stderr, "valuerank: {}\n", error.what());
+  return static_cast<int>(error.fault());
+}
+
+int fail_together(const Communicator& world, const Error& error) {
+  return world.rank() == 0 ? complain(error) : static_cast<int>(error.fault());
+}
+
+// Ranks that know nothing of the error would wait for this one for ever.
+int fail_unannounced(const Communicator& world, const Rendezvous& rendezvous, const Error& error) {
+  // Later ranks wait longer, so that usually only the first to have failed gets to speak.
+  const std::chrono::milliseconds patience(2000 + 3000 * Count{world.rank()} / world.size());
+  if (!rendezvous.all_arrive_within(patience)) world.abort(complain(error));
+  return world.max(fail_together(world, error));
+}
+
+int start(const std::vector<std::string>& words) {
+  Arguments arguments;
+  std::optional<Error> misuse;
+  try {
+    arguments = parse_arguments(words);
+  } catch (const Error& error) {
+    misuse = Error(error.fault(), error.what() + std::string("; see valuerank --help"));
+  }
+
+  const PetscSession session(arguments.petsc);
+  const Communicator world = Communicator::world();
+  if (misuse) return fail_together(world, *misuse);
+  const Rendezvous rendezvous(world);
+  try {
+    return run(world, arguments);
+  } catch (const SharedError& error) {
+    return fail_together(world, error);
+  } catch (const std::exception&) {
+    return fail_unannounced(world, rendezvous, current_error());
+  }
+}
+
+}  // namespace
+}  // namespace valuerank
+
+int main(int argc, char** argv) {
+  // A limit on file sizes should fail the write, which cleans up, and not kill the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return valuerank::start({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "valuerank: %s\n", error.what());
+    return 1;
+  }
+}

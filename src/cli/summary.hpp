@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "cli/arguments.hpp"
+#include "valuerank/io/result.hpp"
+
+namespace valuerank {
+
+/// What a run reports: to people, as JSON, and as a result's attributes. Its clock starts with it,
+/// and all that takes a graph, ends a phase or gives output is collective.
+class Summary {
+ public:
+  Summary(const Communicator& communicator, const Arguments& arguments);
+
+  void add(std::string name, Attribute::Value value) {
+    facts_.push_back({std::move(name), std::move(value)});
+  }
+  /// A line for people only.
+  void say(const std::string& line) { text_ += line + '\n'; }
+
+  void end_load(const Graph& graph);
+  void end_solve(const std::string& method, const Outcome& outcome);
+
+  /// Writes the result, if one was asked for, and prints the summary.
+  void finish(const Partition& partition, const StateIds& ids, std::span<const Column> columns);
+  /// The same where the output has been written, or there is none.
+  void finish();
+
+ private:
+  double lap();
+  Attributes end_write();
+
+  Communicator communicator_;
+  const Arguments& arguments_;
+  std::chrono::steady_clock::time_point lap_start_ = std::chrono::steady_clock::now();
+  double load_seconds_ = 0, solve_seconds_ = 0, write_seconds_ = 0;
+  Count peak_memory_ = 0;
+  Attributes facts_;
+  std::string text_;
+};
+
+}  // namespace valuerank

@@ -1,0 +1,122 @@
+#include "valuerank/kernels/residual.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace valuerank {
+namespace {
+
+// A long row is summed in pieces, so that its rounding is bounded by the length of one.
+constexpr Index piece = 32;
+// Covers the other operations on a row, and the rounding of M and b when they were normalised.
+constexpr Index other_roundings = 10;
+
+struct Sum {
+  double value = 0;
+  double magnitude = 0;
+};
+
+// Σ M[row][j]·(x[j] - centre) over the places [begin, end).
+Sum short_sum(const RowsView& rows, Index begin, Index end, const double* x, double centre) {
+  constexpr Index ahead = 48;
+  const Index* columns = rows.columns.data();
+  const Index prefetch = end < rows.entries() - ahead ? ahead : 0;
+  Sum sum;
+  for (Index k = begin; k < end; ++k) {
+    __builtin_prefetch(x + columns[k + prefetch]);
+    const double term = rows.values[k] * (x[columns[k]] - centre);
+    sum.value += term;
+    sum.magnitude += std::abs(term);
+  }
+  return sum;
+}
+
+[[gnu::noinline]] Sum long_sum(const RowsView& rows, Index begin, Index end, const double* x,
+                               double centre) {
+  // Neumaier's compensated sum of the pieces.
+  Sum sum;
+  double lost = 0;
+  for (Index length = 0; begin < end; begin += length) {
+    length = std::min(piece, end - begin);
+    const Sum part = short_sum(rows, begin, begin + length, x, centre);
+    const double next = sum.value + part.value;
+    lost += std::abs(sum.value) >= std::abs(part.value) ? (sum.value - next) + part.value
+                                                        : (part.value - next) + sum.value;
+    sum = {next, sum.magnitude + part.magnitude};
+  }
+  return {sum.value + lost, sum.magnitude};
+}
+
+[[gnu::always_inline]] inline Sum row_sum(const RowsView& rows, Index row, const double* x,
+                                          double centre) {
+  const Index begin = rows.offsets[row];
+  const Index end = rows.offsets[row + 1];
+  return end - begin <= piece ? short_sum(rows, begin, end, x, centre)
+                              : long_sum(rows, begin, end, x, centre);
+}
+
+struct RowResult {
+  double residual, rounding, x;
+};
+
+template <class ResidualOf>
+ResidualSummary summarize(const Equation& equation, std::span<double> residual,
+                          ResidualOf residual_of) {
+  ResidualSummary summary;
+  for (Index i = 0; i < equation.rows(); ++i) {
+    if (!equation.is_active(i)) {
+      residual[i] = 0;
+      continue;
+    }
+    const RowResult row = residual_of(i);
+    residual[i] = row.residual;
+    summary.greatest = std::max(summary.greatest, row.residual);
+    summary.least = std::min(summary.least, row.residual);
+    summary.sum += row.residual;
+    summary.absolute_sum += std::abs(row.residual);
+    summary.greatest_rounding = std::max(summary.greatest_rounding, row.rounding);
+    summary.total_rounding += row.rounding;
+    summary.greatest_magnitude = std::max(summary.greatest_magnitude, std::abs(row.x));
+    summary.total += row.x;
+  }
+  return summary;
+}
+
+}  // namespace
+
+ResidualSummary compute_residual(const Equation& equation, std::span<const double> b,
+                                 std::span<const double> x, std::span<const double> ghost_x,
+                                 std::span<double> residual, std::span<double> rounding) {
+  // A chain's residual is b - (1 - c)·x + c·Σ M·(x[j] - x[i]). The differences are small where the
+  // values are large, so little is lost to rounding as c nears 1.
+  const bool centred = equation.unknowns == Unknowns::values;
+  const double c = equation.factor;
+  const double own_factor = centred ? 1 - c : 1;
+  const SplitRows matrix = equation.matrix;
+  const bool has_remote = matrix.remote.entries() > 0;
+  return summarize(equation, residual, [&](Index i) {
+    const double centre = centred ? x[i] : 0;
+    Sum sum = row_sum(matrix.local, i, x.data(), centre);
+    Index terms = matrix.local.length(i);
+    if (has_remote) {
+      const Sum remote = row_sum(matrix.remote, i, ghost_x.data(), centre);
+      sum = {sum.value + remote.value, sum.magnitude + remote.magnitude};
+      terms += matrix.remote.length(i);
+    }
+    const double source = b.empty() ? 0 : b[i];
+    const double own = own_factor * x[i];
+    const double roundings = (std::min(terms, piece) + other_roundings) * c * sum.magnitude +
+                             4 * (std::abs(source) + std::abs(own));
+    if (!rounding.empty()) rounding[i] = unit_roundoff * roundings;
+    return RowResult{(source - own) + c * sum.value, unit_roundoff * roundings, x[i]};
+  });
+}
+
+ResidualSummary residual_of_zero(const Equation& equation, std::span<const double> b,
+                                 std::span<double> residual) {
+  return summarize(equation, residual, [&](Index i) {
+    return RowResult{b[i], 4 * unit_roundoff * std::abs(b[i]), 0};
+  });
+}
+
+}  // namespace valuerank

@@ -1,0 +1,218 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+#include "valuerank/kernels/sweep_layout.hpp"
+#include "valuerank/kernels/vectors.hpp"
+
+namespace valuerank {
+
+/// Fills a layout one target block at a time, by a counting sort of the block's entries into bins.
+/// There is a bin for each source block, and three more: see `bin_of_local`.
+template <class Real>
+class SweepLayout<Real>::Builder {
+ public:
+  Builder(SweepLayout& layout, const Equation& equation, const std::vector<Index>& offsets,
+          Count cached_length)
+      : layout_(layout),
+        plan_(layout.plan_),
+        equation_(equation),
+        offsets_(offsets),
+        may_bin_(plan_.start_of(plan_.all_blocks()) > cached_length),
+        own_lagged_bin_(plan_.all_blocks() + 1),
+        self_loop_bin_(plan_.all_blocks() + 2),
+        cursors_(self_loop_bin_ + 1, 0) {}
+
+  void build() {
+    make_diagonals();
+    // Pages that stay untouched cost nothing.
+    layout_.entries_.resize(Count{equation_.matrix.local.entries()} +
+                            equation_.matrix.remote.entries() + prefetch_distance);
+    for (int stage = 0; stage < plan_.stages(); ++stage) {
+      aim_ghosts(stage);
+      for (Index block = plan_.first_block(stage); block < plan_.first_block(stage + 1); ++block) {
+        add_block(stage, block);
+      }
+    }
+  }
+
+ private:
+  using Access = typename Tile<Real>::Access;
+  static constexpr Index prefetch_distance = 16;
+
+  struct Stray {
+    Index row, place;
+  };
+
+  void make_diagonals() {
+    for (const Index offset : offsets_) {
+      auto& side = offset < 0 ? layout_.lower_diagonals_ : layout_.upper_diagonals_;
+      side.push_back({offset, Buffer<float>(layout_.length_, 0)});
+      diagonal_weights_.push_back(side.back().weights.data());
+      layout_.margin_ = std::max(layout_.margin_, padded(std::abs(offset)));
+    }
+    std::ranges::reverse(layout_.upper_diagonals_);
+  }
+
+  // L reads the forward sweep's copy of a ghost; U and E read the backward sweep's.
+  void aim_ghosts(int stage) {
+    ghost_shifts_.clear();
+    for (std::size_t run = 0; run < plan_.runs().size(); ++run) {
+      const bool earlier = plan_.runs()[run].stage <= stage - SweepPlan::lag;
+      ghost_shifts_.push_back(
+          plan_.place_of(run, earlier ? Direction::forward : Direction::backward) -
+          plan_.runs()[run].first);
+    }
+  }
+
+  // Bins after the row's own block are numbered one higher, which splits that block between L and U
+  // without a branch.
+  [[nodiscard]] Index bin_of_local(Index row, Index column) const {
+    const Index bin = (column >> plan_.block_bits()) + static_cast<Index>(column > row);
+    return column == row ? self_loop_bin_ : bin;
+  }
+
+  // Sets the rows' pivots, stores what lies on the diagonals, and notes what does not.
+  void scan_rows(Index first, Index end) {
+    const RowsView local = equation_.matrix.local;
+    strays_.clear();
+    for (Index row = first; row < end; ++row) {
+      if (!equation_.is_active(row)) continue;
+      const double inverse_pivot = 1 / equation_.pivot(row);
+      layout_.inverse_pivots_[row] = static_cast<Real>(inverse_pivot);
+      scales_[row - first] = equation_.factor * inverse_pivot;
+      if (offsets_.empty()) continue;
+      std::size_t diagonal = 0;
+      for (Index k = local.offsets[row]; k < local.offsets[row + 1]; ++k) {
+        const Index offset = local.columns[k] - row;
+        if (offset == 0) continue;
+        while (offsets_[diagonal] < offset && diagonal + 1 < offsets_.size()) ++diagonal;
+        if (offsets_[diagonal] == offset) {
+          diagonal_weights_[diagonal][row] =
+              static_cast<float>(scales_[row - first] * local.values[k]);
+        } else {
+          strays_.push_back({row, k});
+        }
+      }
+    }
+  }
+
+  // Calls visit(bin, row, place of the source in the work vector, entry of M).
+  template <class Visit>
+  void for_each_tile_entry(Index first, Index end, Visit visit) const {
+    const RowsView local = equation_.matrix.local;
+    const RowsView remote = equation_.matrix.remote;
+    const int bits = plan_.block_bits();
+    // Within a block the diagonals fix the order of work, so a stray entry there has to lag.
+    for (const Stray stray : strays_) {
+      const Index column = local.columns[stray.place];
+      const bool inside = column >> bits == stray.row >> bits;
+      visit(inside ? own_lagged_bin_ : bin_of_local(stray.row, column), stray.row, column,
+            local.values[stray.place]);
+    }
+    for (Index row = first; offsets_.empty() && row < end; ++row) {
+      if (!equation_.is_active(row)) continue;
+      for (Index k = local.offsets[row], stop = local.offsets[row + 1]; k < stop; ++k) {
+        visit(bin_of_local(row, local.columns[k]), row, local.columns[k], local.values[k]);
+      }
+    }
+    if (remote.offsets[first] == remote.offsets[end]) return;
+    for (Index row = first; row < end; ++row) {
+      if (!equation_.is_active(row)) continue;
+      for (Index k = remote.offsets[row], stop = remote.offsets[row + 1]; k < stop; ++k) {
+        const Count place = remote.columns[k] + ghost_shifts_[plan_.run_of(remote.columns[k])];
+        visit(static_cast<Index>(place >> bits) + 1, row, place, remote.values[k]);
+      }
+    }
+  }
+
+  void add_block(int stage, Index block) {
+    const Index first = layout_.first_row(block);
+    const Index end = std::min(layout_.first_row(block + 1), equation_.rows());
+    scales_.resize(end - first);
+    scan_rows(first, end);
+
+    Count* cursors = cursors_.data();
+    bins_.clear();
+    for_each_tile_entry(first, end, [&](Index bin, Index, Count, double) {
+      if (cursors[bin]++ == 0) [[unlikely]] {
+        bins_.push_back(bin);
+      }
+    });
+    std::ranges::sort(bins_);
+    Count next = used_;
+    for (const Index bin : bins_) next += std::exchange(cursors[bin], next);
+
+    TileEntry<Real>* entries = layout_.entries_.data();
+    const double* scales = scales_.data();
+    const Count mask = plan_.start_of(1) - 1;
+    for_each_tile_entry(first, end, [=](Index bin, Index row, Count source, double value) {
+      TileEntry<Real>* entry = entries + cursors[bin]++;
+      __builtin_prefetch(entry + prefetch_distance, 1);
+      *entry = {static_cast<std::uint16_t>(row - first), static_cast<std::uint16_t>(source & mask),
+                static_cast<Real>(scales[row - first] * value)};
+    });
+    make_tiles(stage, block);
+  }
+
+  void make_tiles(int stage, Index block) {
+    // Fetching a source block costs as much as sending messages for a third of its states.
+    const auto dense = static_cast<std::size_t>(plan_.start_of(1) / 3);
+    std::span<TileEntry<Real>> own_lower;
+    std::span<TileEntry<Real>> own_upper;
+    for (const Index bin : bins_) {
+      const Count end = std::exchange(cursors_[bin], 0);
+      if (bin == self_loop_bin_) continue;  // It is last, so the next block overwrites it.
+      const auto entries = std::span(layout_.entries_).subspan(used_, end - used_);
+      used_ = end;
+      if (bin == block) {
+        own_lower = entries;
+      } else if (bin == block + 1) {
+        own_upper = entries;
+      } else if (bin == own_lagged_bin_) {
+        layout_.lagged_.add({entries, block, Access::direct});
+      } else {
+        const Index source = bin < block ? bin : bin - 1;
+        const bool binned = may_bin_ && entries.size() < dense;
+        part_for(stage, block, source)
+            .add({entries, source, binned ? Access::binned : Access::direct});
+      }
+    }
+    std::ranges::reverse(own_upper);
+    layout_.lower_.add({own_lower, block, Access::in_order});
+    layout_.upper_.add({own_upper, block, Access::in_order});
+    for (Tiles<Real>* part : {&layout_.lower_, &layout_.upper_, &layout_.lagged_}) {
+      part->end_target_block();
+    }
+  }
+
+  Tiles<Real>& part_for(int stage, Index block, Index source) {
+    if (source < plan_.owned_blocks()) return source < block ? layout_.lower_ : layout_.upper_;
+    if (source >= plan_.first_ghost_block(Direction::forward, 0)) return layout_.lower_;
+    const int later = std::min(stage + SweepPlan::lag, plan_.stages());
+    return source >= plan_.first_ghost_block(Direction::backward, later) ? layout_.upper_
+                                                                         : layout_.lagged_;
+  }
+
+  SweepLayout& layout_;
+  const SweepPlan& plan_;
+  const Equation equation_;
+  const std::vector<Index>& offsets_;
+  const bool may_bin_;
+  const Index own_lagged_bin_;
+  const Index self_loop_bin_;
+
+  std::vector<float*> diagonal_weights_;  // In the order of `offsets_`.
+  std::vector<Count> ghost_shifts_;       // From a ghost to its place in the work vector, by run.
+  Count used_ = 0;                        // Entries that finished blocks hold.
+
+  // Of the current block.
+  std::vector<double> scales_;  // c/D
+  std::vector<Stray> strays_;
+  std::vector<Index> bins_;
+  std::vector<Count> cursors_;
+};
+
+}  // namespace valuerank

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "pagerank/iterate.hpp"
+#include "valuerank/pagerank/options.hpp"
+
+namespace valuerank {
+
+/// A method: something that brings x closer to the solution of one system. Nothing it does is
+/// trusted, since the certificate is computed afterwards. All functions are collective.
+class Corrector {
+ public:
+  Corrector() = default;
+  Corrector(const Corrector&) = delete;
+  Corrector& operator=(const Corrector&) = delete;
+  virtual ~Corrector() = default;
+
+  /// Works until the residual's norm seems to be below `target`, or until it is better to go on
+  /// from a fresh residual, or until the work limit is near.
+  virtual void improve(Iterate& iterate, double target) = 0;
+
+  /// Called when `improve` has gained little. Returns whether there is a safer way left to try.
+  virtual bool fall_back() { return false; }
+};
+
+std::unique_ptr<Corrector> make_sweep_corrector(const System& system, const SolverOptions& options);
+std::unique_ptr<Corrector> make_rlgl_corrector(const System& system, const SolverOptions& options);
+std::unique_ptr<Corrector> make_push_corrector(const System& system, const SolverOptions& options);
+std::unique_ptr<Corrector> make_power_corrector(const System& system, const SolverOptions& options);
+std::unique_ptr<Corrector> make_petsc_corrector(const System& system, const SolverOptions& options);
+
+}  // namespace valuerank

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cmath>
+
+#include "pagerank/corrector.hpp"
+#include "pagerank/green_lights.hpp"
+
+namespace valuerank {
+namespace {
+
+// Gives a green light to every state whose residual is above a threshold, until there is none. It
+// works from a queue while few are, so a local answer costs local work, and sweeps otherwise.
+class Push {
+ public:
+  Push(const CashFlow& flow, Iterate& iterate, double threshold)
+      : flow_(flow), iterate_(iterate), lights_(flow, iterate), threshold_(threshold) {}
+
+  void run() {
+    const Communicator& communicator = iterate_.system().communicator();
+    const auto enqueue = [this](Index state, double before) { note_change(state, before); };
+    refill_queue();
+    while (lights_.affords_round() && communicator.any(sweeping_ || !queue_.empty())) {
+      if (sweeping_) {
+        sweep();
+        lights_.end_round(GreenLights::ignore);
+        refill_queue();
+      } else {
+        drain_queue(enqueue);
+        lights_.end_round(enqueue);
+        if (std::ssize(queue_) > few()) refill_queue();
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Index few() const { return flow_.states() / 16; }
+  bool due(Index state) { return std::abs(lights_.residual()[state]) > threshold_; }
+
+  // Outside a sweep, every state that is due stands in the queue.
+  void note_change(Index state, double before) {
+    if (std::abs(before) <= threshold_ && due(state)) queue_.push_back(state);
+  }
+
+  void refill_queue() {
+    queue_.clear();
+    double greatest = 0;
+    for (Index i = 0; i < flow_.states() && std::ssize(queue_) <= few(); ++i) {
+      if (due(i)) queue_.push_back(i);
+      greatest = std::max(greatest, std::abs(lights_.residual()[i]));
+    }
+    sweeping_ = std::ssize(queue_) > few();
+    iterate_.report(greatest);
+  }
+
+  void sweep() {
+    for (Index i = 0; i < flow_.states(); ++i) {
+      if (due(i)) lights_.give(i, GreenLights::ignore);
+    }
+  }
+
+  // Stops after a fraction of a pass, so that other ranks get news in time.
+  template <class Changed>
+  void drain_queue(Changed enqueue) {
+    const Count budget = std::max<Index>(flow_.states() / 4, 1);
+    std::size_t head = 0;
+    for (; head < queue_.size() && lights_.round_work() < budget; ++head) {
+      if (due(queue_[head])) lights_.give(queue_[head], enqueue);
+    }
+    queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(head));
+  }
+
+  const CashFlow& flow_;
+  Iterate& iterate_;
+  GreenLights lights_;
+  double threshold_;
+  std::vector<Index> queue_;
+  bool sweeping_ = false;
+};
+
+class PushCorrector : public Corrector {
+ public:
+  explicit PushCorrector(const System& system)
+      : flow_(system.equation(), system.halo().ghost_count()) {}
+
+  void improve(Iterate& iterate, double target) override {
+    const Certificate& certificate = iterate.certificate();
+    const double norm = std::max(target, cash_flow_reach * certificate.norm);
+    const auto states = static_cast<double>(iterate.system().active_states());
+    Push(flow_, iterate, 0.9 * certificate.norm_of(norm, norm / states)).run();
+  }
+
+ private:
+  CashFlow flow_;
+};
+
+}  // namespace
+
+std::unique_ptr<Corrector> make_push_corrector(const System& system,
+                                               const SolverOptions& /*options*/) {
+  return std::make_unique<PushCorrector>(system);
+}
+
+}  // namespace valuerank

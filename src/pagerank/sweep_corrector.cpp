@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "pagerank/accelerators.hpp"
+#include "pagerank/corrector.hpp"
+
+namespace valuerank {
+namespace {
+
+// Decides when a solve for a correction ends.
+class Watch {
+ public:
+  // `patience` is how many passes may go by without the norm halving.
+  Watch(double start, double target, double patience)
+      : start_(start), best_(start), last_(start), target_(target), patience_(patience) {}
+
+  bool proceed(double norm) {
+    constexpr double divergence = 1e5;
+    last_ = norm;
+    idle_ = norm <= best_ / 2 ? 0 : idle_ + 1;
+    if (idle_ == 0) best_ = norm;
+    failed_ = !(norm <= divergence * start_) || idle_ > patience_;
+    return norm > target_ && !failed_;
+  }
+
+  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] bool gained() const { return last_ <= start_; }
+
+ private:
+  double start_, best_, last_, target_, patience_;
+  double idle_ = 0;
+  bool failed_ = false;
+};
+
+// The tuned path: it solves for a correction in single precision, and leaves the rest to
+// refinement. Each time that fails, it gives up one thing that makes it fast.
+class SweepCorrector : public Corrector {
+ public:
+  SweepCorrector(const System& system, const Tuning& tuning) : system_(system), tuning_(tuning) {}
+
+  void improve(Iterate& iterate, double target) override {
+    if (!iterate.affords(2)) return;
+    if (way_ == Way::single_bicgstab) {
+      if (!single_) single_.emplace(system_, tuning_).try_shift(iterate);
+      correct(*single_, iterate, target);
+    } else {
+      if (!double_) double_.emplace(system_, tuning_);
+      correct(*double_, iterate, target);
+    }
+  }
+
+  bool fall_back() override {
+    if (single_ && single_->shifts()) {
+      single_->drop_shift();
+      return true;
+    }
+    if (way_ == Way::double_plain) return false;
+    single_.reset();
+    way_ = way_ == Way::single_bicgstab ? Way::double_bicgstab : Way::double_plain;
+    return true;
+  }
+
+ private:
+  enum class Way { single_bicgstab, double_bicgstab, double_plain };
+
+  template <class Real>
+  void correct(SweptSystem<Real>& swept, Iterate& iterate, double target) {
+    Iterate::Loan loan = iterate.borrow();
+    const Certificate& certificate = loan.certificate;
+    const double size =
+        std::max({certificate.summary.greatest, -certificate.summary.least, underflow * 1e3});
+    const auto norm_of = [&](const Norms& norms) {
+      // A sum, unlike a maximum, passes a NaN on.
+      const double own = std::isfinite(norms.sum) ? certificate.norm_of(norms.greatest, norms.sum)
+                                                  : std::numeric_limits<double>::infinity();
+      return certificate.in_l1 ? swept.communicator().sum(own) : swept.communicator().max(own);
+    };
+
+    SweptIterate<Real> correction;
+    correction.shift = swept.start(loan.residual, 1 / size, correction.r);
+    release(loan.residual);
+    iterate.count_pass();  // Half here, and half to finish.
+    correction.y.assign(swept.length(), 0);
+    const double start =
+        norm_of(swept.vectors().add_scaled(correction.r, correction.r, 0, correction.y));
+
+    // Below this the sweeps' own residual no longer follows the true one.
+    const double attainable = start * (std::is_same_v<Real, float> ? 1e-5 : 1e-12);
+    // The true residual is D·(I - L) times the sweeps', and so at most twice as large.
+    const double wanted = target / size / 2;
+    const bool plain = way_ == Way::double_plain;
+    const double patience = plain ? std::numeric_limits<double>::infinity()
+                                  : std::clamp(1 / (1 - system_.factor()), 30.0, 500.0);
+    Watch watch(start, std::max(wanted, attainable), patience);
+    const Proceed proceed = [&](const Norms& norms) {
+      const double norm = norm_of(norms);
+      iterate.count_pass();
+      iterate.report(norm / start * certificate.norm);
+      if (getenv("VR_TRACE"))
+        fmt::print("  {:.1f} {:.2e}\n", iterate.meter().passes(), norm * size);
+      return watch.proceed(norm) && iterate.affords(1);
+    };
+    if (start > 0 && iterate.affords(1)) {
+      const FlushTinyToZero flush;
+      (plain || getenv("VR_PLAIN") ? repeat_sweeps<Real> : bicgstab<Real>)(swept, correction,
+                                                                           proceed);
+    }
+
+    if (watch.gained() || plain) {
+      // One more sweep comes free, since the residual is at hand.
+      if (!getenv("VR_NOFREE") && !swept.shifts())
+        swept.vectors().add_scaled(correction.y, correction.y, 1, correction.r);
+      swept.finish(correction.y, correction.shift, size, loan.x);
+    }
+    if (watch.failed() && watch.gained() && swept.shifts()) swept.drop_shift();
+  }
+
+  const System& system_;
+  const Tuning& tuning_;
+  Way way_ = Way::single_bicgstab;
+  std::optional<SweptSystem<float>> single_;
+  std::optional<SweptSystem<double>> double_;
+};
+
+}  // namespace
+
+std::unique_ptr<Corrector> make_sweep_corrector(const System& system,
+                                                const SolverOptions& options) {
+  return std::make_unique<SweepCorrector>(system, options.tuning);
+}
+
+}  // namespace valuerank

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "pagerank/sweep_planning.hpp"
+#include "pagerank/system.hpp"
+#include "valuerank/kernels/sweep_layout.hpp"
+#include "valuerank/kernels/vectors.hpp"
+#include "valuerank/pagerank/options.hpp"
+
+namespace valuerank {
+
+/// Symmetric Gauss–Seidel sweeps over all ranks: every state gets a green light, backward and then
+/// forward. In Eisenstat's form the two sweeps together read each entry once. With the splitting of
+/// SweepLayout, the system (I - c·M)·d = R becomes
+///
+///     Â·y = (I - L)⁻¹·D⁻¹·R,   Â = (I - L)⁻¹·(I - L - U - E)·(I - U)⁻¹,   d = (I - U)⁻¹·y.
+///
+/// Vectors of `Real` have `length()` entries. All but the accessors are collective.
+template <class Real>
+class Sweeper {
+ public:
+  Sweeper(const System& system, const Tuning& tuning);
+
+  [[nodiscard]] Index length() const { return layout_.length(); }
+  [[nodiscard]] const SweepLayout<Real>& layout() const { return layout_; }
+  /// Whether any rank's matrix is shaped like a mesh.
+  [[nodiscard]] bool banded() const { return banded_; }
+
+  /// out = (I - L)⁻¹·D⁻¹·scale·R
+  void transform(std::span<const double> residual, double scale, std::span<Real> out);
+  /// out = Â·y. The two must not overlap.
+  void apply(std::span<const Real> y, std::span<Real> out);
+  /// x += scale·(I - U)⁻¹·y
+  void add_correction(std::span<const Real> y, double scale, std::span<double> x);
+
+ private:
+  // Calls prepare(block), solves the block, then calls finish(block).
+  template <class Prepare, class Finish>
+  void sweep(Direction direction, Prepare prepare, Finish finish);
+  void send_stage(int stage, Transfers& transfers);
+
+  template <class T>
+  [[nodiscard]] std::span<T> part(std::span<T> vector, Index block) const {
+    const Index first = layout_.first_row(block);
+    return vector.subspan(first, layout_.first_row(block + 1) - first);
+  }
+  [[nodiscard]] std::span<Real> work() { return std::span(storage_).subspan(layout_.margin()); }
+
+  const Halo& halo_;
+  std::vector<Index> offsets_;
+  bool banded_;
+  SweepTraffic traffic_;
+  SweepLayout<Real> layout_;
+  Buffer<Real> storage_;
+  Buffer<Real> outgoing_;
+  VectorKernels<Real> vectors_ = VectorKernels<Real>::best();
+};
+
+}  // namespace valuerank

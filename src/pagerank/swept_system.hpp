@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+
+#include "pagerank/iterate.hpp"
+#include "pagerank/sweeper.hpp"
+
+namespace valuerank {
+
+/// A sweeper's system Â·y = r with the mean shift built in.
+///
+/// As c nears 1, a chain's error is slowest to fade in the direction z that is constant over its
+/// states. RLGL removes that mode by keeping the total cash at zero. Here each residual gives up
+/// the multiple of z's image that makes its weighted sum zero, and x gains that multiple of z.
+/// All but the accessors are collective.
+template <class Real>
+class SweptSystem {
+ public:
+  using Vector = Buffer<Real>;
+
+  SweptSystem(const System& system, const Tuning& tuning)
+      : system_(system), sweeper_(system, tuning) {}
+
+  [[nodiscard]] const Communicator& communicator() const { return system_.communicator(); }
+  [[nodiscard]] const VectorKernels<Real>& vectors() const { return vectors_; }
+  [[nodiscard]] Index length() const { return sweeper_.length(); }
+  [[nodiscard]] bool shifts() const { return weighted_image_ != 0; }
+
+  /// Turns the mean shift on where the matrix's shape lets it pay.
+  void try_shift(const Iterate& iterate);
+  void drop_shift();
+
+  /// Sets r to the right-hand side for scale·`residual`, and returns the multiple of z it gave up.
+  double start(std::span<const double> residual, double scale, Vector& r);
+  /// Sets out to Â·y, and returns the multiple of z that it gave up.
+  double apply(const Vector& y, Vector& out);
+  /// Adds to x scale times the correction that y and a multiple of z stand for.
+  void finish(const Vector& y, double shift, double scale, std::span<double> x);
+
+ private:
+  double take_out_mean(Vector& r);
+  [[nodiscard]] bool in_z(Index state) const;
+
+  const System& system_;
+  Sweeper<Real> sweeper_;
+  VectorKernels<Real> vectors_ = VectorKernels<Real>::best();
+  Vector image_;  // Of z, which is 1/(1 - c) so that the image is near 1.
+  Vector weights_;
+  double weighted_image_ = 0;
+};
+
+}  // namespace valuerank

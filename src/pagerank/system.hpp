@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+
+#include "valuerank/kernels/equation.hpp"
+#include "valuerank/kernels/residual.hpp"
+#include "valuerank/parallel/halo.hpp"
+
+namespace valuerank {
+
+/// The distributed operator I - c·M, or its restriction to the active states. It owns nothing.
+class System {
+ public:
+  /// Collective.
+  System(const Equation& equation, const Partition& partition, std::span<const Index> ghosts,
+         const Halo& halo);
+
+  /// Collective. The same operator with only the marked states unknown.
+  [[nodiscard]] System restricted_to(std::span<const std::uint8_t> active) const;
+
+  [[nodiscard]] const Equation& equation() const { return equation_; }
+  [[nodiscard]] const Partition& partition() const { return partition_; }
+  [[nodiscard]] const Communicator& communicator() const { return partition_.communicator(); }
+  [[nodiscard]] std::span<const Index> ghosts() const { return ghosts_; }
+  [[nodiscard]] const Halo& halo() const { return halo_; }
+
+  [[nodiscard]] Index owned() const { return equation_.rows(); }
+  [[nodiscard]] double factor() const { return equation_.factor; }
+  [[nodiscard]] bool of_values() const { return equation_.unknowns == Unknowns::values; }
+  [[nodiscard]] bool whole() const { return active_states_ == partition_.states(); }
+  /// Over all ranks.
+  [[nodiscard]] Count active_states() const { return active_states_; }
+  [[nodiscard]] Count active_entries() const { return active_entries_; }
+
+  /// Collective. Sets `residual` to b + c·M·x - x and summarises it over all ranks. See
+  /// `compute_residual`.
+  ResidualSummary residual(std::span<const double> b, std::span<const double> x,
+                           std::span<double> residual, std::span<double> rounding = {}) const;
+  /// Collective. The same for an x that is zero everywhere, at no cost in passes.
+  ResidualSummary residual_of_zero(std::span<const double> b, std::span<double> residual) const;
+
+ private:
+  [[nodiscard]] ResidualSummary over_ranks(const ResidualSummary& own) const;
+
+  Equation equation_;
+  const Partition& partition_;
+  std::span<const Index> ghosts_;
+  const Halo& halo_;
+  Count active_states_ = 0;
+  Count active_entries_ = 0;
+};
+
+}  // namespace valuerank

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "valuerank/pagerank/options.hpp"
+
+namespace valuerank {
+
+/// Counts the matrix entries that the solvers have read, against a limit. All ranks that solve one
+/// system hold the same count, so they stop together.
+class WorkMeter {
+ public:
+  WorkMeter(Count entries_per_pass, const SolverOptions& options)
+      : entries_per_pass_(static_cast<double>(entries_per_pass)),
+        limit_(options.max_work),
+        progress_(options.progress) {}
+
+  void add(Count entries) { entries_ += entries; }
+  void set_limit(double passes) { limit_ = passes; }
+  [[nodiscard]] Count entries() const { return entries_; }
+  [[nodiscard]] double passes() const { return static_cast<double>(entries_) / entries_per_pass_; }
+  [[nodiscard]] double limit() const { return limit_; }
+  [[nodiscard]] bool allows(Count more) const {
+    return static_cast<double>(entries_ + more) / entries_per_pass_ <= limit_;
+  }
+
+  void report(double error) const {
+    if (progress_) progress_({passes(), error});
+  }
+
+ private:
+  double entries_per_pass_;
+  double limit_;
+  Count entries_ = 0;
+  const std::function<void(const Progress&)>& progress_;
+};
+
+}  // namespace valuerank

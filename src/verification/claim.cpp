@@ -1,0 +1,130 @@
+#include "verification/claim.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "valuerank/parallel/petsc.hpp"
+
+namespace valuerank {
+namespace {
+
+class Judge {
+ public:
+  explicit Judge(const Claim& claim) : claim_(claim), sum_(claim.x.size()) {}
+
+  Verdict decide(double tolerance) {
+    constexpr int most_rounds = 6;
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    const Wide size = norm(claim_.x, claim_.in_l1);
+    if (!std::isfinite(size)) return {infinity, infinity, false, 0};
+
+    Verdict verdict{0, infinity, false, 0};
+    for (int round = 0; round < most_rounds; ++round) {
+      // The error is the correction, give or take the doubt.
+      const Wide doubt = residual_norm() / (1 - static_cast<Wide>(claim_.factor));
+      if (round == 0) verdict.residual = static_cast<double>(norm<Wide>(sum_, true));
+      const Wide found = norm<double>(correction_, claim_.in_l1);
+      verdict.error_bound =
+          std::min(verdict.error_bound, static_cast<double>((found + doubt) * (1 + 1e-9L)));
+      const Wide allowed =
+          tolerance * (claim_.in_l1 ? 1 : std::max<Wide>(size - verdict.error_bound, 0));
+      verdict.within_tolerance = verdict.error_bound <= allowed;
+      const bool refuted = found > 10 * doubt && found - doubt > allowed;
+      if (verdict.within_tolerance || refuted || !std::isfinite(doubt)) break;
+      if (round + 1 < most_rounds && !refine_correction()) break;
+    }
+    verdict.work = passes_;
+    return verdict;
+  }
+
+ private:
+  // Infinite where an entry is not a number.
+  template <class T>
+  [[nodiscard]] Wide norm(std::span<const T> values, bool in_l1) const {
+    Wide own = 0;
+    for (const Wide value : values) {
+      const Wide size = std::isnan(value) ? std::numeric_limits<Wide>::infinity() : std::abs(value);
+      own = in_l1 ? own + size : std::max(own, size);
+    }
+    return over_ranks(own, in_l1);
+  }
+
+  [[nodiscard]] Wide over_ranks(Wide own, bool in_l1) const {
+    return in_l1 ? claim_.communicator.sum(own) : claim_.communicator.max(own);
+  }
+
+  // Leaves the residual of x + correction in `sum_`, and bounds the norm of the exact one.
+  Wide residual_norm() {
+    for (Index i = 0; i < std::ssize(sum_); ++i) sum_[i] = claim_.b(i);
+    const Wide of_b = std::numeric_limits<double>::epsilon() * norm<Wide>(sum_, claim_.in_l1);
+    Wide rounding = add_image(claim_.x);
+    if (corrected_) rounding += add_image(correction_);
+    return norm<Wide>(sum_, claim_.in_l1) + over_ranks(rounding, claim_.in_l1) + of_b;
+  }
+
+  Wide add_image(std::span<const double> v) {
+    ++passes_;
+    return claim_.add_image(v, sum_);
+  }
+
+  static PetscErrorCode multiply(Mat matrix, Vec in, Vec out) {
+    Judge* judge = nullptr;
+    const double* v = nullptr;
+    double* image = nullptr;
+    check_petsc(MatShellGetContext(matrix, &judge));
+    check_petsc(VecGetArrayRead(in, &v));
+    check_petsc(VecGetArray(out, &image));
+    std::ranges::fill(judge->sum_, 0);
+    judge->add_image({v, judge->sum_.size()});
+    std::ranges::transform(judge->sum_, image, [](Wide x) { return static_cast<double>(-x); });
+    check_petsc(VecRestoreArrayRead(in, &v));
+    return VecRestoreArray(out, &image);
+  }
+
+  // Returns whether there was anything to solve for.
+  bool refine_correction() {
+    const Communicator& communicator = claim_.communicator;
+    const auto owned = static_cast<Index>(sum_.size());
+    const Wide scale = norm<Wide>(sum_, false);
+    if (scale == 0) return false;
+    Buffer<double> residual(owned);
+    std::ranges::transform(sum_, residual.begin(),
+                           [&](Wide r) { return static_cast<double>(r / scale); });
+
+    MatHandle matrix;
+    check_petsc(MatCreateShell(communicator.handle(), owned, owned, PETSC_DETERMINE,
+                               PETSC_DETERMINE, this, matrix.out()));
+    check_petsc(
+        MatShellSetOperation(matrix.get(), MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
+    KspHandle solver;
+    check_petsc(KSPCreate(communicator.handle(), solver.out()));
+    check_petsc(KSPSetOperators(solver.get(), matrix.get(), matrix.get()));
+    // BiCGStab needs little memory. Where it fails, as on long cycles, GMRES cannot do harm.
+    check_petsc(KSPSetType(solver.get(), krylov_failed_ ? KSPGMRES : KSPBCGS));
+    check_petsc(KSPSetTolerances(solver.get(), 1e-4, 0, PETSC_DEFAULT, 2000));
+    Buffer<double> step(owned);
+    check_petsc(KSPSolve(solver.get(), vector_over(communicator, residual).get(),
+                         vector_over(communicator, step).get()));
+    KSPConvergedReason reason{};
+    check_petsc(KSPGetConvergedReason(solver.get(), &reason));
+    if (reason < 0 && !std::exchange(krylov_failed_, true)) return true;
+
+    corrected_ = true;
+    correction_.resize(owned, 0);
+    for (Index i = 0; i < owned; ++i) correction_[i] += static_cast<double>(scale * step[i]);
+    return true;
+  }
+
+  const Claim& claim_;
+  Buffer<Wide> sum_;
+  Buffer<double> correction_;
+  bool corrected_ = false;
+  bool krylov_failed_ = false;
+  double passes_ = 0;
+};
+
+}  // namespace
+
+Verdict judge(const Claim& claim, double tolerance) { return Judge(claim).decide(tolerance); }
+
+}  // namespace valuerank
