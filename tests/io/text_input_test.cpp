@@ -172,7 +172,7 @@ TEST_F(TextInput, ReadsManyBlocksPlainOrCompressed) {
       model += fmt::format("{}{}({})", prefix, from, fmt::join(edges, " "));
     }
     expect_read({{text, model}, {packed({text}, ARCHIVE_FILTER_GZIP, ARCHIVE_FORMAT_TAR), model}});
-    expect_refused({{text + "1 2 nan\n" + text + "x\n", "f:5001: the weight 'nan'"},
+    expect_refused({{fmt::format("{0}1 2 nan\n{0}x\n", text), "f:5001: the weight 'nan'"},
                     {packed({text, text}, ARCHIVE_FILTER_GZIP, ARCHIVE_FORMAT_TAR), "several"}});
     if (!prefix.empty()) continue;
     for (const int filter :
