@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.25)
 project(valuerank VERSION 0.1.0 LANGUAGES C CXX)
 
 option(VALUERANK_TESTS "Build the tests" ON)

@@ -20,7 +20,8 @@ class SweepLayout<Real>::Builder {
         plan_(layout.plan_),
         equation_(equation),
         offsets_(offsets),
-        may_bin_(plan_.start_of(plan_.all_blocks()) > cached_length),
+        may_bin_(Count{equation.rows()} + (plan_.runs().empty() ? 0 : plan_.runs().back().end) >
+                 cached_length),
         own_lagged_bin_(plan_.all_blocks() + 1),
         self_loop_bin_(plan_.all_blocks() + 2),
         cursors_(self_loop_bin_ + 1, 0) {}

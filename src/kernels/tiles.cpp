@@ -1,5 +1,7 @@
 #include "valuerank/kernels/tiles.hpp"
 
+#include <cstdlib>
+
 namespace valuerank {
 namespace {
 
@@ -20,7 +22,25 @@ void add_in_any_order(std::span<const TileEntry<Real>> entries, Real* target, Va
 
 template <class Real>
 void add_in_order(std::span<const TileEntry<Real>> entries, Real* x) {
-  for (const TileEntry<Real>& entry : entries) x[entry.target] += entry.weight * x[entry.source];
+  if (entries.empty()) return;
+  const auto rows =
+      static_cast<std::size_t>(std::abs(entries.back().target - entries.front().target)) + 1;
+  // Summing a row in a register costs a mispredicted branch, which short rows do not repay.
+  if (entries.size() < 3 * rows) {
+    for (const TileEntry<Real>& entry : entries) x[entry.target] += entry.weight * x[entry.source];
+    return;
+  }
+  std::uint16_t row = entries.front().target;
+  Real sum = x[row];
+  for (const TileEntry<Real>& entry : entries) {
+    if (entry.target != row) {
+      x[row] = sum;
+      row = entry.target;
+      sum = x[row];
+    }
+    sum += entry.weight * x[entry.source];
+  }
+  x[row] = sum;
 }
 
 }  // namespace

@@ -18,9 +18,6 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Sums run in the vectors' own precision over this many numbers, and in double beyond.
-constexpr std::size_t chunk = 2048;
-
 template <class Real, bool with_z>
 Norms combine(std::span<Real> out, std::span<const Real> x, double a, std::span<const Real> y,
               double b, std::span<const Real> z) {
@@ -29,8 +26,8 @@ Norms combine(std::span<Real> out, std::span<const Real> x, double a, std::span<
   const auto z_factor = hn::Set(d, static_cast<Real>(b));
   auto greatest = hn::Zero(d);
   Norms norms;
-  for (std::size_t start = 0; start < out.size(); start += chunk) {
-    const std::size_t end = std::min(out.size(), start + chunk);
+  for (std::size_t start = 0; start < out.size(); start += dot_period) {
+    const std::size_t end = std::min(out.size(), start + dot_period);
     auto sum = hn::Zero(d);
     for (std::size_t i = start; i < end; i += hn::Lanes(d)) {
       auto value = hn::MulAdd(y_factor, hn::LoadU(d, &y[i]), hn::LoadU(d, &x[i]));
@@ -51,28 +48,24 @@ Norms add_scaled(std::span<Real> out, std::span<const Real> x, double a, std::sp
 }
 
 template <class Real>
-std::array<double, 2> dots(std::span<const Real> x, std::span<const Real> y,
-                           std::span<const Real> z) {
+double dot(std::span<const Real> x, std::span<const Real> y) {
   const hn::CappedTag<Real, simd_width> d;
-  std::array<double, 2> sums{};
-  for (std::size_t start = 0; start < x.size(); start += chunk) {
-    const std::size_t end = std::min(x.size(), start + chunk);
-    auto with_y = hn::Zero(d);
-    auto with_z = hn::Zero(d);
-    for (std::size_t i = start; i < end; i += hn::Lanes(d)) {
-      const auto value = hn::LoadU(d, &x[i]);
-      with_y = hn::MulAdd(value, hn::LoadU(d, &y[i]), with_y);
-      with_z = hn::MulAdd(value, hn::LoadU(d, &z[i]), with_z);
+  double total = 0;
+  for (std::size_t start = 0; start < x.size(); start += dot_period) {
+    const std::size_t length = std::min<std::size_t>(x.size() - start, dot_period);
+    const Real* other = y.data() + (y.size() == x.size() ? start : 0);
+    auto sum = hn::Zero(d);
+    for (std::size_t i = 0; i < length; i += hn::Lanes(d)) {
+      sum = hn::MulAdd(hn::LoadU(d, &x[start + i]), hn::LoadU(d, other + i), sum);
     }
-    sums[0] += hn::GetLane(hn::SumOfLanes(d, with_y));
-    sums[1] += hn::GetLane(hn::SumOfLanes(d, with_z));
+    total += hn::GetLane(hn::SumOfLanes(d, sum));
   }
-  return sums;
+  return total;
 }
 
 template <class Real>
 VectorKernels<Real> kernels() {
-  return {add_scaled<Real>, combine<Real, true>, dots<Real>};
+  return {add_scaled<Real>, combine<Real, true>, dot<Real>};
 }
 
 }  // namespace

@@ -11,25 +11,32 @@ namespace {
 
 using Entry = std::pair<Index, double>;
 
-// Copies a row with its columns ascending and distinct. Repeats are sorted by weight too, so their
-// sum does not depend on the order in which they arrived.
-void tidy_row(const SparseRows& rows, Index begin, Index end, std::vector<Entry>& row) {
+// Makes the columns at places [begin, end) ascending and distinct, drops zeros, and returns the new
+// end. Repeats are sorted by weight too, so their sum does not depend on the order they came in.
+Index tidy_row(SparseRows& rows, Index begin, Index end, std::vector<Entry>& row) {
+  bool tidy = true;
+  Index previous = -1;
+  for (Index k = begin; k < end; ++k) {
+    tidy &= std::exchange(previous, rows.columns[k]) < rows.columns[k] && rows.values[k] != 0;
+  }
+  if (tidy) return end;
+
   row.clear();
   for (Index k = begin; k < end; ++k) {
     if (rows.values[k] != 0) row.emplace_back(rows.columns[k], rows.values[k]);
   }
-  if (!std::is_sorted(row.begin(), row.end())) std::sort(row.begin(), row.end());
-  std::size_t kept = 0;
-  for (std::size_t k = 0; k < row.size();) {
-    const Index column = row[k].first;
+  std::sort(row.begin(), row.end());
+  Index kept = begin;
+  for (std::size_t k = 0; k < row.size(); ++kept) {
+    rows.columns[kept] = row[k].first;
     long double sum = 0;
-    for (; k < row.size() && row[k].first == column; ++k) sum += row[k].second;
-    row[kept++] = {column, static_cast<double>(sum)};
-    if (std::isinf(row[kept - 1].second)) {
+    for (; k < row.size() && row[k].first == rows.columns[kept]; ++k) sum += row[k].second;
+    rows.values[kept] = static_cast<double>(sum);
+    if (std::isinf(rows.values[kept])) {
       throw Error(Fault::bad_input, "repeated entries add up to more than a double can hold");
     }
   }
-  row.resize(kept);
+  return kept;
 }
 
 // Leaves the owned columns in `rows`, in place, and returns the others.
@@ -45,8 +52,10 @@ SparseRows split_off_remote(const Partition& partition, SparseRows& rows) {
   Index discarded = 0;
   for (Index i = 0; i < rows.rows(); ++i) {
     const Index end = rows.offsets[i + 1];
-    tidy_row(rows, begin, end, row);
-    for (const auto& [column, value] : row) {
+    const Index tidy_end = tidy_row(rows, begin, end, row);
+    for (Index k = begin; k < tidy_end; ++k) {
+      const Index column = rows.columns[k];
+      const double value = rows.values[k];
       if (first <= column && column < last) {
         rows.columns[kept] = column - first;
         rows.values[kept++] = value;
@@ -159,7 +168,7 @@ void Graph::forget_weights() {
   note_changed_values();
 }
 
-void Graph::note_changed_values() {
+void Graph::note_changed_values() const {
   // PETSc caches results by a counter of changes, which assembly raises.
   check_petsc(MatAssemblyBegin(matrix(), MAT_FINAL_ASSEMBLY));
   check_petsc(MatAssemblyEnd(matrix(), MAT_FINAL_ASSEMBLY));

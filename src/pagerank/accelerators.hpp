@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "pagerank/swept_system.hpp"
+#include "valuerank/base/random.hpp"
 
 namespace valuerank {
 
@@ -36,19 +37,21 @@ template <class Real>
 void bicgstab(SweptSystem<Real>& system, SweptIterate<Real>& iterate, const Proceed& proceed) {
   auto& [y, shift, r] = iterate;
   const VectorKernels<Real>& vectors = system.vectors();
-  const auto dots = [&](const Buffer<Real>& x, const Buffer<Real>& a, const Buffer<Real>& b) {
-    std::array sums = vectors.dots(x, a, b);
-    system.communicator().template sum_each<double>(sums);
-    return sums;
+  // A random shadow residual converges as well as the usual one, and a repeating one costs no
+  // memory.
+  Buffer<Real> shadow(std::min(system.length(), dot_period));
+  KeyedRandom random(0, 0, system.communicator().rank());
+  for (Real& entry : shadow) entry = static_cast<Real>(random.uniform() - 0.5);
+  const auto along_shadow = [&](const Buffer<Real>& x) {
+    return system.communicator().sum(vectors.dot(x, shadow));
   };
-  const Buffer<Real> shadow = r;
   Buffer<Real> p = r;
   Buffer<Real> image_of_p(system.length());
   Buffer<Real> image_of_r(system.length());
-  double rho = dots(shadow, r, r)[0];
+  double rho = along_shadow(r);
   while (true) {
     const double shift_of_p = system.apply(p, image_of_p);
-    const double alpha = rho / dots(shadow, image_of_p, image_of_p)[0];
+    const double alpha = rho / along_shadow(image_of_p);
     if (!std::isnormal(alpha)) return;
     shift -= alpha * shift_of_p;
     if (!proceed(vectors.add_scaled(r, r, -alpha, image_of_p))) {
@@ -57,13 +60,14 @@ void bicgstab(SweptSystem<Real>& system, SweptIterate<Real>& iterate, const Proc
     }
 
     const double shift_of_r = system.apply(r, image_of_r);
-    const auto [along, length] = dots(image_of_r, r, image_of_r);
-    const double omega = length > 0 ? along / length : 0;
+    std::array sums{vectors.dot(image_of_r, r), vectors.dot(image_of_r, image_of_r)};
+    system.communicator().template sum_each<double>(sums);
+    const double omega = sums[1] > 0 ? sums[0] / sums[1] : 0;
     shift -= omega * shift_of_r;
     vectors.add_two_scaled(y, y, alpha, p, omega, r);
     if (!proceed(vectors.add_scaled(r, r, -omega, image_of_r))) return;
 
-    const double next_rho = dots(shadow, r, r)[0];
+    const double next_rho = along_shadow(r);
     const double beta = next_rho / std::exchange(rho, next_rho) * alpha / omega;
     if (!std::isnormal(beta)) return;
     vectors.add_two_scaled(p, r, beta, p, -beta * omega, image_of_p);

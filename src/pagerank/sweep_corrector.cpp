@@ -12,8 +12,13 @@ namespace {
 class Watch {
  public:
   // `patience` is how many passes may go by without the norm halving.
-  Watch(double start, double target, double patience)
-      : start_(start), best_(start), last_(start), target_(target), patience_(patience) {}
+  Watch(double start, double target, double attainable, double patience)
+      : start_(start),
+        best_(start),
+        last_(start),
+        target_(target),
+        attainable_(attainable),
+        patience_(patience) {}
 
   bool proceed(double norm) {
     constexpr double divergence = 1e5;
@@ -21,14 +26,17 @@ class Watch {
     idle_ = norm <= best_ / 2 ? 0 : idle_ + 1;
     if (idle_ == 0) best_ = norm;
     failed_ = !(norm <= divergence * start_) || idle_ > patience_;
-    return norm > target_ && !failed_;
+    // The solve ends with one more sweep, which should gain at least half as much as the others.
+    const double rate = std::pow(norm / start_, 1 / ++passes_);
+    return norm * std::min(2 * rate, 1.0) > target_ && norm > attainable_ && !failed_;
   }
 
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] bool gained() const { return last_ <= start_; }
 
  private:
-  double start_, best_, last_, target_, patience_;
+  double start_, best_, last_, target_, attainable_, patience_;
+  double passes_ = 0;
   double idle_ = 0;
   bool failed_ = false;
 };
@@ -87,30 +95,24 @@ class SweepCorrector : public Corrector {
 
     // Below this the sweeps' own residual no longer follows the true one.
     const double attainable = start * (std::is_same_v<Real, float> ? 1e-5 : 1e-12);
-    // The true residual is D·(I - L) times the sweeps', and so at most twice as large.
-    const double wanted = target / size / 2;
     const bool plain = way_ == Way::double_plain;
     const double patience = plain ? std::numeric_limits<double>::infinity()
                                   : std::clamp(1 / (1 - system_.factor()), 30.0, 500.0);
-    Watch watch(start, std::max(wanted, attainable), patience);
+    Watch watch(start, target / size, attainable, patience);
     const Proceed proceed = [&](const Norms& norms) {
       const double norm = norm_of(norms);
       iterate.count_pass();
       iterate.report(norm / start * certificate.norm);
-      if (getenv("VR_TRACE"))
-        fmt::print("  {:.1f} {:.2e}\n", iterate.meter().passes(), norm * size);
       return watch.proceed(norm) && iterate.affords(1);
     };
     if (start > 0 && iterate.affords(1)) {
       const FlushTinyToZero flush;
-      (plain || getenv("VR_PLAIN") ? repeat_sweeps<Real> : bicgstab<Real>)(swept, correction,
-                                                                           proceed);
+      (plain ? repeat_sweeps<Real> : bicgstab<Real>)(swept, correction, proceed);
     }
 
     if (watch.gained() || plain) {
       // One more sweep comes free, since the residual is at hand.
-      if (!getenv("VR_NOFREE") && !swept.shifts())
-        swept.vectors().add_scaled(correction.y, correction.y, 1, correction.r);
+      swept.vectors().add_scaled(correction.y, correction.y, 1, correction.r);
       swept.finish(correction.y, correction.shift, size, loan.x);
     }
     if (watch.failed() && watch.gained() && swept.shifts()) swept.drop_shift();

@@ -9,12 +9,12 @@ namespace valuerank {
 namespace {
 
 int choose_block_bits(Index rows, int stages, bool banded) {
-  // Diagonals work on a block several times over, so it should fit the first-level cache. Tiles
-  // gain from blocks as large as their 16-bit places allow.
-  const int most = banded ? 11 : 16;
-  if (stages == 1) return most;
-  const auto rows_per_stage = static_cast<std::size_t>(rows / stages);
-  return std::clamp(static_cast<int>(std::bit_width(rows_per_stage * 3 / 2)) - 1, 6, most);
+  // With some 16 blocks, few entries are left in the slower tiles that must be swept in order.
+  const auto share = static_cast<std::size_t>(rows / std::max(stages, 16));
+  const int bits = static_cast<int>(std::bit_width(share * 3 / 2)) - 1;
+  // Diagonals work on a block several times over, so it should stay in a near cache. Tiles gain
+  // from blocks as large as their 16-bit places allow.
+  return std::clamp(bits, stages == 1 ? 11 : 6, banded ? 13 : 16);
 }
 
 // Stages of about equal work.

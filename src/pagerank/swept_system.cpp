@@ -1,35 +1,54 @@
 #include "pagerank/swept_system.hpp"
 
+#include <algorithm>
+
 namespace valuerank {
 
+namespace {
+
 // An absorbing state is solved by its first green light, so it has no part in the slow mode.
-template <class Real>
-bool SweptSystem<Real>::in_z(Index state) const {
-  const Equation& equation = system_.equation();
-  const Index length = equation.matrix.length(state);
+Buffer<std::uint8_t> moving_states(const Equation& equation) {
   const RowsView& local = equation.matrix.local;
-  const bool absorbing = length == 0 || (length == 1 && local.length(state) == 1 &&
-                                         local.columns[local.offsets[state]] == state);
-  return !absorbing && equation.is_active(state);
+  Buffer<std::uint8_t> moves(equation.rows());
+  for (Index i = 0; i < equation.rows(); ++i) {
+    const bool loops = local.length(i) == 1 && local.columns[local.offsets[i]] == i;
+    moves[i] = static_cast<std::uint8_t>(equation.matrix.length(i) > (loops ? 1 : 0) &&
+                                         equation.is_active(i));
+  }
+  return moves;
 }
+
+void add_exits(const RowsView& rows, std::span<const std::uint8_t> inside,
+               std::span<double> exits) {
+  if (rows.entries() == 0) return;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    double sum = 0;
+    for (Index k = rows.offsets[i]; k < rows.offsets[i + 1]; ++k) {
+      sum += rows.values[k] * (1 - inside[rows.columns[k]]);
+    }
+    exits[i] += sum;
+  }
+}
+
+}  // namespace
 
 template <class Real>
 void SweptSystem<Real>::try_shift(const Iterate& iterate) {
   // Meshes and near-cycles have many slow modes, and removing one gains nothing.
-  const bool mixes = !sweeper_.banded() && system_.active_entries() >= 2 * system_.active_states();
+  const bool mixes = !sweeper_.banded() && system_.active_entries() >= 4 * system_.active_states();
   if (!system_.of_values() || !mixes || !iterate.affords(4)) return;
-  if (getenv("VR_NOSHIFT")) return;
 
-  bool constant = true;
-  for (Index i = 0; constant && i < system_.owned(); ++i) constant = in_z(i);
-  Buffer<double> image(system_.owned(), 1);
-  if (communicator().any(!constant)) {
-    Buffer<double> minus_z(system_.owned());
-    for (Index i = 0; i < system_.owned(); ++i)
-      minus_z[i] = in_z(i) ? -1 / (1 - system_.factor()) : 0;
-    system_.residual({}, minus_z, image);
+  // The image of z is 1 + c/(1 - c) times the chance of leaving z's states, and 0 outside them.
+  in_z_ = moving_states(system_.equation());
+  Buffer<double> image(system_.owned(), 0);
+  if (communicator().any(std::ranges::count(in_z_, 0) > 0)) {
+    const SplitRows& matrix = system_.equation().matrix;
+    add_exits(matrix.local, in_z_, image);
+    add_exits(matrix.remote, system_.halo().template ghost_values<std::uint8_t>(in_z_), image);
     iterate.count_pass();
   }
+  const double odds = system_.factor() / (1 - system_.factor());
+  for (Index i = 0; i < system_.owned(); ++i) image[i] = in_z_[i] * (1 + odds * image[i]);
   image_.resize(length());
   sweeper_.transform(image, 1, image_);
   iterate.meter().add(system_.active_entries() / 2);
@@ -38,14 +57,14 @@ void SweptSystem<Real>::try_shift(const Iterate& iterate) {
   // The ideal weight of state j is the stationary flow into it from earlier states. For a walk on
   // an undirected graph that is the number of its earlier neighbours, and elsewhere it is a guess.
   weights_ = sweeper_.layout().earlier_entries();
-  if (getenv("VR_GALERKIN")) weights_ = image_;
-  weighted_image_ = communicator().sum(vectors_.dots(weights_, image_, image_)[0]);
+  weighted_image_ = communicator().sum(vectors_.dot(weights_, image_));
   if (!shifts()) drop_shift();
 }
 
 template <class Real>
 void SweptSystem<Real>::drop_shift() {
   weighted_image_ = 0;
+  release(in_z_);
   release(image_);
   release(weights_);
 }
@@ -53,7 +72,7 @@ void SweptSystem<Real>::drop_shift() {
 template <class Real>
 double SweptSystem<Real>::take_out_mean(Vector& r) {
   if (!shifts()) return 0;
-  const double multiple = communicator().sum(vectors_.dots(weights_, r, r)[0]) / weighted_image_;
+  const double multiple = communicator().sum(vectors_.dot(weights_, r)) / weighted_image_;
   vectors_.add_scaled(r, r, -multiple, image_);
   return multiple;
 }
@@ -76,7 +95,7 @@ void SweptSystem<Real>::finish(const Vector& y, double shift, double scale, std:
   sweeper_.add_correction(y, scale, x);
   if (shift == 0) return;
   const double constant = scale * shift / (1 - system_.factor());
-  for (Index i = 0; i < system_.owned(); ++i) x[i] += in_z(i) ? constant : 0;
+  for (Index i = 0; i < system_.owned(); ++i) x[i] += in_z_[i] * constant;
 }
 
 template class SweptSystem<float>;

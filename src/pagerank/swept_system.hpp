@@ -39,12 +39,12 @@ class SweptSystem {
 
  private:
   double take_out_mean(Vector& r);
-  [[nodiscard]] bool in_z(Index state) const;
 
   const System& system_;
   Sweeper<Real> sweeper_;
   VectorKernels<Real> vectors_ = VectorKernels<Real>::best();
-  Vector image_;  // Of z, which is 1/(1 - c) so that the image is near 1.
+  Buffer<std::uint8_t> in_z_;  // z is 1/(1 - c) on these states, so that its image is near 1.
+  Vector image_;
   Vector weights_;
   double weighted_image_ = 0;
 };

@@ -121,7 +121,7 @@ void expect_plain_vector_operations() {
   for (Index i = 0; i < length; ++i) {
     two[i] = x[i] + 0.5 * y[i];
     three[i] = two[i] - 2.0 * z[i];
-    dots = {dots[0] + 1.0 * x[i] * y[i], dots[1] + 1.0 * x[i] * z[i]};
+    dots = {dots[0] + 1.0 * x[i] * y[i], dots[1] + 1.0 * x[i] * z[i % dot_period]};
   }
 
   constexpr double tolerance = 4 * std::numeric_limits<Real>::epsilon();
@@ -133,8 +133,8 @@ void expect_plain_vector_operations() {
   EXPECT_NEAR(norms.sum, l1_difference(two, std::vector<double>(length, 0)), length * tolerance);
   kernels.add_two_scaled(out, x, 0.5, y, -2, z);
   EXPECT_LE(largest_difference({out.begin(), out.end()}, three), tolerance);
-  EXPECT_THAT(kernels.dots(x, y, z),
-              testing::Pointwise(testing::DoubleNear(1000 * tolerance), dots));
+  EXPECT_NEAR(kernels.dot(x, y), dots[0], 1000 * tolerance);
+  EXPECT_NEAR(kernels.dot(x, std::span(z).first(dot_period)), dots[1], 1000 * tolerance);
 }
 
 TEST(Vectors, AgreeWithPlainLoops) {

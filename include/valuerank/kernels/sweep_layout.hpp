@@ -19,7 +19,7 @@ template <class Real>
 class SweepLayout {
  public:
   /// `offsets` are kept as dense diagonals, in single precision only. Tiles are binned once the
-  /// work vector is longer than `cached_length`.
+  /// states and ghosts number more than `cached_length`.
   SweepLayout(const Equation& equation, SweepPlan plan, const std::vector<Index>& offsets,
               Count cached_length);
   // The tiles point into the entries.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 
 #include "valuerank/base/index.hpp"
@@ -13,6 +12,9 @@ inline constexpr Index simd_width = 16;
 constexpr Count padded(Count length, Count unit = simd_width) {
   return (length + unit - 1) / unit * unit;
 }
+
+/// Sums run in the vectors' own precision over this many numbers, and in double beyond.
+inline constexpr Index dot_period = 2048;
 
 struct Norms {
   double greatest = 0;
@@ -29,8 +31,8 @@ struct VectorKernels {
   Norms (*add_scaled)(Out out, In x, double a, In y);
   /// out = x + a·y + b·z
   Norms (*add_two_scaled)(Out out, In x, double a, In y, double b, In z);
-  /// {x·y, x·z}
-  std::array<double, 2> (*dots)(In x, In y, In z);
+  /// x·y, where y is as long as x or else repeats every `dot_period` entries.
+  double (*dot)(In x, In y);
 
   static VectorKernels best();
 };

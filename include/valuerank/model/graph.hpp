@@ -58,7 +58,7 @@ class Graph {
 
  private:
   std::span<const Index> assemble();
-  void note_changed_values();
+  void note_changed_values() const;
 
   Partition partition_;
   SparseRows local_;

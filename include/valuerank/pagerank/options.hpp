@@ -46,7 +46,7 @@ struct Tuning {
   Count stage_entries = Count{1} << 15;
   int most_stages = 16;
   /// The longest vector that scattered reads still find in the cache.
-  Count cached_length = Count{1} << 20;
+  Count cached_length = Count{3} << 19;
   /// The passes that `auto` spends on the whole model before it looks for classes.
   double passes_before_classes = 150;
   /// Classes of up to this many states are solved by elimination.

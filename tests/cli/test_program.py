@@ -1,0 +1,172 @@
+"""The program as users run it. VALUERANK names it, and LAUNCHER starts its ranks."""
+
+import contextlib
+import csv
+import gzip
+import json
+import os
+import pty
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+COMMAND = [*shlex.split(os.environ["LAUNCHER"]), os.environ["VALUERANK"]]
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+MACHINE = f"{EXAMPLES}/machine.txt --rewards {EXAMPLES}/machine-rewards.csv"
+# Open MPI otherwise waits a second or two after a rank has returned a failure.
+os.environ["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
+
+
+class Program(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def launch(self, arguments, status=0):
+        run = subprocess.run(
+            [*COMMAND, *shlex.split(arguments)],
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        self.assertEqual(run.returncode, status, run.stderr)
+        return run
+
+    def summary(self, arguments, status=0):
+        return json.loads(self.launch(arguments + " --json", status).stdout)
+
+    def refuse(self, arguments, status, cause):
+        messages = self.launch(arguments, status).stderr.split("valuerank: ")[1:]
+        self.assertEqual(len(messages), 1, messages)
+        self.assertIn(cause, messages[0])
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+
+    def table(self, name):
+        with open(self.folder / name, newline="") as file:
+            return list(csv.DictReader(file))
+
+    def values(self, name):
+        return {row["state"]: float(row["value"]) for row in self.table(name)}
+
+    def test_the_example_matches_a_dense_solve(self):
+        summary = self.summary(f"evaluate {MACHINE} --discount 0.95 -o value.csv")
+        values = self.values("value.csv")
+        place = {name: k for k, name in enumerate(values)}
+        p, r = np.zeros((6, 6)), np.zeros(6)
+        for source, target, probability in np.loadtxt(EXAMPLES / "machine.txt", dtype=str):
+            p[place[source], place[target]] = float(probability)
+        for row in self.table(EXAMPLES / "machine-rewards.csv"):
+            r[place[row["state"]]] = float(row["reward"])
+        truth = np.linalg.solve(np.eye(6) - 0.95 * p, r)
+        error = np.abs(truth - list(values.values())).max()
+        self.assertLessEqual(error, summary["error_bound"])
+        self.assertLessEqual(summary["error_bound"], 1e-8 * np.abs(truth).max())
+        self.assertEqual((summary["states"], summary["transitions"]), (6, 12))
+        self.assertEqual((summary["converged"], summary["bound_kind"]), (True, "proved"))
+        self.assertEqual(set(summary["seconds"]), {"load", "solve", "write"})
+
+    def test_a_generated_model_is_evaluated_verified_and_restarted(self):
+        self.launch("generate gen:sticky-pa,n=300,seed=4 -o model.h5")
+        summary = self.summary("evaluate model.h5 --discount 0.9 -o value.h5")
+        with h5py.File(self.folder / "model.h5") as model:
+            rows = model["transitions"]
+            p = np.zeros((300, 300))
+            sources = np.repeat(np.arange(300), np.diff(rows["indptr"]))
+            p[sources, rows["indices"]] = rows["data"]
+            truth = np.linalg.solve(np.eye(300) - 0.9 * p, model["rewards"])
+        with h5py.File(self.folder / "value.h5") as result:
+            self.assertEqual(list(result["state"]), list(range(300)))
+            self.assertLessEqual(np.abs(result["value"] - truth).max(), summary["error_bound"])
+            self.assertEqual(result.attrs["error_bound"], summary["error_bound"])
+            self.assertEqual(result.attrs["format_version"], 1)
+
+        self.assertEqual(
+            self.summary("evaluate model.h5 --discount 0.9 --initial value.h5")["work"], 1
+        )
+        self.launch("verify gen:sticky-pa,n=300,seed=4 value.h5")
+        self.launch("verify gen:sticky-pa,n=300,seed=5 value.h5", 4)
+
+    def test_pagerank_keeps_ids_and_verifies_by_what_it_recorded(self):
+        (self.folder / "links.gz").write_bytes(gzip.compress(b"# links\n70 10\n900 70\n"))
+        arguments = "pagerank links.gz --transpose --damping 0.5 --restart 10 --dangling stay"
+        self.launch(arguments + " -o ranks.h5")
+        with h5py.File(self.folder / "ranks.h5") as result:
+            self.assertEqual(list(result["state"]), [10, 70, 900])
+            np.testing.assert_allclose(result["value"], [0.5, 0.25, 0.25], atol=1e-8)
+        self.launch("verify links.gz ranks.h5")
+        self.launch("verify links.gz ranks.h5 --dangling restart", 4)
+
+    def test_a_csv_result_is_verified_once_its_criterion_is_named(self):
+        self.write("pair.txt", "a b\nb a\n")
+        self.write("value.csv", "state,value\nb,-4\na,-4\n")
+        self.refuse("verify pair.txt value.csv", 2, "--discount")
+        self.launch("verify pair.txt value.csv --discount 0.5 --rewards -2")
+
+    def test_classes(self):
+        self.write("graph.txt", "1 2\n2 1\n2 3\n4 1\n")
+        summary = self.summary("classes graph.txt -o classes.csv")
+        counts = [summary[key] for key in ("classes", "recurrent_classes", "largest_class")]
+        self.assertEqual(counts, [3, 1, 2])
+        self.assertEqual(
+            (self.folder / "classes.csv").read_text().split(),
+            ["state,class,recurrent,level", "1,0,0,1", "2,0,0,1", "3,1,1,0", "4,2,0,2"],
+        )
+
+    def test_petsc_takes_its_own_options(self):
+        model = "gen:sticky-er,n=500 --discount 0.9 --method petsc"
+        run = self.launch(f"evaluate -ksp_view {model} -ksp_type cg -pc_type jacobi")
+        self.assertIn("type: cg", run.stdout)
+        self.refuse(f"evaluate {model} -ksp_type nonesuch", 2, "nonesuch")
+
+    def test_bad_input_names_its_line_and_spares_the_output(self):
+        self.write("value.csv", "precious")
+        self.write("bad.txt", "1 2 1\n" * 500 + "2 1 -1\n" + "2 1 1\n" * 500)
+        self.refuse("pagerank bad.txt -o value.csv", 3, "bad.txt:501: ")
+        self.write("weights.txt", "1 2 3\n2 1 2\n")
+        self.refuse(
+            "evaluate weights.txt --rewards 1 --discount 0.5 -o value.csv", 3, "--normalize"
+        )
+        self.assertEqual((self.folder / "value.csv").read_text(), "precious")
+
+    def test_exit_statuses(self):
+        self.refuse(f"evaluate {MACHINE}", 2, "--discount")
+        self.refuse(f"evaluate {MACHINE} --discount 0.9 -tol 1e-12", 2, "-tol")
+        self.refuse("pagerank gen:rmat,n=10 --damping 1", 2, "stationary")
+        self.refuse("pagerank gen:rmat,n=10 -o absent/ranks.csv", 1, "absent/ranks.csv")
+        self.assertFalse(self.summary("pagerank gen:tandem,n=900 --max-work 3", 4)["converged"])
+        self.assertIn("Examples:", self.launch("evaluate --help").stdout)
+
+    def test_progress_shows_only_on_a_terminal(self):
+        arguments = "evaluate gen:tandem,n=2e5 --discount 0.9999 --method power --max-work 1500"
+        terminal, device = pty.openpty()
+        command = [*COMMAND, *arguments.split()]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=device
+        ):
+            os.close(device)
+            shown = b""
+            with contextlib.suppress(OSError):  # How Linux ends a terminal's output.
+                while more := os.read(terminal, 4096):
+                    shown += more
+        os.close(terminal)
+        self.assertIn(b"passes, error about", shown)
+        self.assertNotIn("passes, error about", self.launch(arguments, 4).stderr)
+
+    def test_memory_stays_within_the_budget(self):
+        for job in ["evaluate gen:garnet,n=2e6 --discount 0.9", "pagerank gen:tandem,n=4e6"]:
+            used = self.summary(job)
+            budget = 26 * used["transitions"] + 64 * (used["states"] + used["ghosts"])
+            self.assertLess(used["peak_memory_bytes"], budget + 100e6 * used["ranks"])
+            self.assertGreater(used["peak_memory_bytes"], 12 * used["transitions"])
+
+
+if __name__ == "__main__":
+    unittest.main()
