@@ -28,7 +28,7 @@ class ProgressLine {
   void show(const Progress& progress) {
     if (!wanted_) return;
     const Clock::time_point now = Clock::now();
-    if (now - last_ < std::chrono::milliseconds(200)) return;
+    if (shown_ && now - last_ < std::chrono::milliseconds(200)) return;
     fmt::print(stderr, "\r\033[K{:.0f} s, {:.1f} passes, error about {:.1e}",
                std::chrono::duration<double>(now - start_).count(), progress.work, progress.error);
     last_ = now;
@@ -51,7 +51,7 @@ class ProgressLine {
   bool wanted_;
   bool shown_ = false;
   Clock::time_point start_ = Clock::now();
-  Clock::time_point last_ = start_;
+  Clock::time_point last_;
 };
 
 }  // namespace valuerank

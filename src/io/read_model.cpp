@@ -90,9 +90,9 @@ Model read_model(const Communicator& communicator, const std::string& path,
 Model reshape(Model model, const ReadOptions& options) {
   if (options.unweighted) model.graph.forget_weights();
   if (options.undirected) {
-    model.graph = undirected(model.graph);
+    model.graph = undirected(std::move(model.graph));
   } else if (options.transpose) {
-    model.graph = transposed(model.graph);
+    model.graph = transposed(std::move(model.graph));
   }
   return model;
 }

@@ -1,22 +1,36 @@
 #include "io/row_sums.hpp"
 
+#include <algorithm>
 #include <cmath>
-
-#include "valuerank/model/transpose.hpp"
 
 namespace valuerank {
 namespace {
 
-// Collective.
-std::optional<Index> first_faulty_row(const Graph& graph) {
+bool sums_to_one_or_nothing(long double sum) {
   // The margin lets in rows such as 0.33333 three times, which are off by exactly the tolerance.
   constexpr long double tolerance = 1e-5 + 1e-14;
+  return sum == 0 || std::abs(sum - 1) <= tolerance;
+}
+
+// Collective.
+bool columns_sum_to_one(const Graph& graph) {
+  const auto column_sums = [](const RowsView& rows, std::size_t columns) {
+    Buffer<double> sums(columns, 0);
+    for (Index k = 0; k < rows.entries(); ++k) sums[rows.columns[k]] += rows.values[k];
+    return sums;
+  };
+  Buffer<double> sums = column_sums(graph.rows().local, graph.partition().owned());
+  graph.halo().reduce<double>(column_sums(graph.rows().remote, graph.ghosts().size()), sums,
+                              [](double& sum, double part) { sum += part; });
+  return !graph.communicator().any(!std::ranges::all_of(sums, sums_to_one_or_nothing));
+}
+
+// Collective.
+std::optional<Index> first_faulty_row(const Graph& graph) {
   const Partition& partition = graph.partition();
   const SplitRows rows = graph.rows();
   Index i = 0;
-  while (i < rows.rows() && (rows.length(i) == 0 || std::abs(graph.row_sum(i) - 1) <= tolerance)) {
-    ++i;
-  }
+  while (i < rows.rows() && sums_to_one_or_nothing(graph.row_sum(i))) ++i;
   const Index first =
       graph.communicator().min(i < rows.rows() ? partition.first() + i : graph.states());
   return first < graph.states() ? std::optional(first) : std::nullopt;
@@ -40,7 +54,7 @@ void require_stochastic_rows(const Model& model, const ReadOptions& options,
   graph.communicator().broadcast(id, graph.partition().owner(*state));
   graph.communicator().broadcast(sum, graph.partition().owner(*state));
   std::string remedy = "add --normalize to scale each row to 1";
-  if (!first_faulty_row(transposed(graph))) {
+  if (columns_sum_to_one(graph)) {
     remedy = fmt::format("the columns do sum to 1, so {} --transpose",
                          options.transpose ? "leave out" : "add");
   }

@@ -20,20 +20,29 @@ void for_each_edge(const Graph& graph, Visit visit) {
   walk(graph.rows().remote, [ghosts = graph.ghosts()](Index column) { return ghosts[column]; });
 }
 
-}  // namespace
-
-Graph transposed(const Graph& graph) {
-  RowCollector collector(graph.partition());
-  collector.add([&](auto visit) {
-    for_each_edge(graph, [&](Index from, Index to, double weight) { visit(to, from, weight); });
-  });
-  return {graph.partition(), std::move(collector).rows()};
+// The graph whose entries are those that `redirect(visit)` passes on, given the edges of another.
+template <class Redirect>
+Graph rebuilt(Graph&& source, Redirect redirect) {
+  const Partition partition = source.partition();
+  RowCollector collector(partition);
+  {
+    // Freed before the new graph takes its own memory.
+    const Graph graph = std::move(source);
+    collector.add([&](auto visit) { for_each_edge(graph, redirect(visit)); });
+  }
+  return {partition, std::move(collector).rows()};
 }
 
-Graph undirected(const Graph& graph) {
-  RowCollector collector(graph.partition());
-  collector.add([&](auto visit) { for_each_edge(graph, both_ways(visit)); });
-  return {graph.partition(), std::move(collector).rows()};
+}  // namespace
+
+Graph transposed(Graph graph) {
+  return rebuilt(std::move(graph), [](auto visit) {
+    return [visit](Index from, Index to, double weight) { visit(to, from, weight); };
+  });
+}
+
+Graph undirected(Graph graph) {
+  return rebuilt(std::move(graph), [](auto visit) { return both_ways(visit); });
 }
 
 }  // namespace valuerank

@@ -37,7 +37,7 @@ class Ranker {
  public:
   Ranker(Chain walk, double damping)
       : dangling_(find_dangling(walk.transitions())),
-        reversed_(transposed(walk.transitions())),
+        reversed_(transposed(std::move(walk).into_transitions())),
         damping_(damping) {}
 
   [[nodiscard]] const Communicator& communicator() const { return reversed_.communicator(); }

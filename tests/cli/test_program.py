@@ -18,8 +18,6 @@ import numpy as np
 COMMAND = [*shlex.split(os.environ["LAUNCHER"]), os.environ["VALUERANK"]]
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 MACHINE = f"{EXAMPLES}/machine.txt --rewards {EXAMPLES}/machine-rewards.csv"
-# Open MPI otherwise waits a second or two after a rank has returned a failure.
-os.environ["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
 
 
 class Program(unittest.TestCase):
@@ -145,7 +143,7 @@ class Program(unittest.TestCase):
         self.assertIn("Examples:", self.launch("evaluate --help").stdout)
 
     def test_progress_shows_only_on_a_terminal(self):
-        arguments = "evaluate gen:tandem,n=2e5 --discount 0.9999 --method power --max-work 1500"
+        arguments = "evaluate gen:tandem,n=100 --discount 0.9"
         terminal, device = pty.openpty()
         command = [*COMMAND, *arguments.split()]
         with subprocess.Popen(
@@ -158,7 +156,7 @@ class Program(unittest.TestCase):
                     shown += more
         os.close(terminal)
         self.assertIn(b"passes, error about", shown)
-        self.assertNotIn("passes, error about", self.launch(arguments, 4).stderr)
+        self.assertNotIn("passes, error about", self.launch(arguments).stderr)
 
     def test_memory_stays_within_the_budget(self):
         for job in ["evaluate gen:garnet,n=2e6 --discount 0.9", "pagerank gen:tandem,n=4e6"]:

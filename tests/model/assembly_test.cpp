@@ -53,8 +53,8 @@ TEST(Assembly, GathersScatteredEntriesAndReversesThem) {
     const Graph graph = assembled(small, ranks, false);
     EXPECT_EQ(collect(graph).edges, summed(small, true, false));
     EXPECT_EQ(collect(assembled(small, ranks, true)).edges, summed(small, true, true));
-    EXPECT_EQ(collect(undirected(graph)).edges, summed(small, true, true));
-    const Graph reversed = transposed(graph);
+    EXPECT_EQ(collect(undirected(assembled(small, ranks, false))).edges, summed(small, true, true));
+    const Graph reversed = transposed(assembled(small, ranks, false));
     EXPECT_EQ(reversed.partition(), graph.partition());
     EXPECT_EQ(collect(reversed).edges, summed(small, false, true));
   }
@@ -63,12 +63,12 @@ TEST(Assembly, GathersScatteredEntriesAndReversesThem) {
 TEST(Assembly, BalancesManyEntriesThatOneRankHolds) {
   // Enough for several chunks, batches and exchanges.
   const SmallGraph small = shuffled(torus(548), 3);
-  const Graph graph = assembled(small, 1, false);
-  const Communicator& world = graph.communicator();
+  Graph graph = assembled(small, 1, false);
+  const Communicator world = graph.communicator();
   EXPECT_LT(graph.partition().owned(), 1.1 * small.states / world.size());
   std::vector<Edge> expected = small.edges;
   std::ranges::sort(expected);
-  EXPECT_TRUE(collect(transposed(transposed(graph))).edges == expected);
+  EXPECT_TRUE(collect(transposed(transposed(std::move(graph)))).edges == expected);
 }
 
 TEST(StateLookup, FindsIdsInAnyOrder) {

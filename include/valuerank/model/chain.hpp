@@ -16,6 +16,7 @@ class Chain {
   }
 
   [[nodiscard]] const Graph& transitions() const { return transitions_; }
+  [[nodiscard]] Graph into_transitions() && { return std::move(transitions_); }
 
  private:
   Graph transitions_;

@@ -5,11 +5,11 @@
 namespace valuerank {
 
 /// Collective. The graph with every edge reversed, under the same partition. At its peak it takes
-/// 13 bytes per entry, of which the result keeps 12.
-Graph transposed(const Graph& graph);
+/// 13 bytes per entry beyond the graph's own.
+Graph transposed(Graph graph);
 
 /// Collective. The graph with every edge also reversed, under the same partition. Edges that then
 /// coincide add, and a self-loop counts once.
-Graph undirected(const Graph& graph);
+Graph undirected(Graph graph);
 
 }  // namespace valuerank
