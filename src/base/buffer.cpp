@@ -1,5 +1,6 @@
 #include "valuerank/base/buffer.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -60,3 +61,9 @@ void release_pages(void* begin, void* end) noexcept {
 }
 
 }  // namespace valuerank::detail
+
+void valuerank::trim_heap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}

@@ -29,8 +29,7 @@ class SweepLayout<Real>::Builder {
   void build() {
     make_diagonals();
     // Pages that stay untouched cost nothing.
-    layout_.entries_.resize(Count{equation_.matrix.local.entries()} +
-                            equation_.matrix.remote.entries() + prefetch_distance);
+    layout_.entries_.resize(equation_.matrix.entries() + prefetch_distance);
     for (int stage = 0; stage < plan_.stages(); ++stage) {
       aim_ghosts(stage);
       for (Index block = plan_.first_block(stage); block < plan_.first_block(stage + 1); ++block) {

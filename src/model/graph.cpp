@@ -78,6 +78,14 @@ SparseRows split_off_remote(const Partition& partition, SparseRows& rows) {
   return remote;
 }
 
+SplitMatrix assemble(const Partition& partition, SparseRows rows) {
+  SparseRows remote;
+  partition.communicator().agree([&] { remote = split_off_remote(partition, rows); });
+  SplitMatrix matrix(partition, std::move(rows), std::move(remote));
+  trim_heap();  // PETSc's assembly frees up to 20 bytes a state.
+  return matrix;
+}
+
 template <class T>
 void move_entries(const Communicator& communicator, Buffer<T>& items, std::span<const Count> cuts) {
   items = communicator.exchange<T>(items, cuts).items;
@@ -87,10 +95,9 @@ void move_entries(const Communicator& communicator, Buffer<T>& items, std::span<
 
 Graph::Graph(Partition partition, SparseRows rows)
     : partition_(std::move(partition)),
-      local_(std::move(rows)),
-      ghosts_(assemble()),
-      halo_(partition_, ghosts_),
-      entries_(communicator().sum(Count{local_.offsets.back()} + remote_.offsets.back())) {}
+      matrix_(assemble(partition_, std::move(rows))),
+      halo_(partition_, ghosts()),
+      entries_(communicator().sum(matrix_.rows().entries())) {}
 
 Graph Graph::balanced(const Partition& partition, SparseRows rows) {
   const Communicator& communicator = partition.communicator();
@@ -111,22 +118,6 @@ Graph Graph::balanced(const Partition& partition, SparseRows rows) {
   std::inclusive_scan(lengths.begin(), lengths.end(), rows.offsets.begin() + 1);
   release(lengths);
   return {std::move(target), std::move(rows)};
-}
-
-std::span<const Index> Graph::assemble() {
-  communicator().agree([&] { remote_ = split_off_remote(partition_, local_); });
-  // PETSc rewrites the remote columns as places in its list of ghosts, which is what SplitRows
-  // wants.
-  check_petsc(MatCreateMPIAIJWithSplitArrays(
-      communicator().handle(), partition_.owned(), partition_.owned(), states(), states(),
-      local_.offsets.data(), local_.columns.data(), local_.values.data(), remote_.offsets.data(),
-      remote_.columns.data(), remote_.values.data(), matrix_.out()));
-  Mat remote = nullptr;
-  const Index* ghosts = nullptr;
-  Index ghost_count = 0;
-  check_petsc(MatMPIAIJGetSeqAIJ(matrix(), nullptr, &remote, &ghosts));
-  check_petsc(MatGetSize(remote, nullptr, &ghost_count));
-  return {ghosts, static_cast<std::size_t>(ghost_count)};
 }
 
 long double Graph::row_sum(Index row) const {
@@ -150,28 +141,25 @@ Count Graph::empty_rows() const {
 }
 
 void Graph::normalize_rows() {
-  for (Index i = 0; i < partition_.owned(); ++i) {
-    const long double sum = row_sum(i);
-    if (static_cast<double>(sum) == 1) continue;
-    for (SparseRows* part : {&local_, &remote_}) {
-      for (Index k = part->offsets[i]; k < part->offsets[i + 1]; ++k) {
-        part->values[k] = static_cast<double>(part->values[k] / sum);
-      }
+  const SplitRows split = rows();
+  matrix_.change_values([&](std::span<double> local, std::span<double> remote) {
+    for (Index i = 0; i < split.rows(); ++i) {
+      const long double sum = row_sum(i);
+      if (static_cast<double>(sum) == 1) continue;
+      const auto divide = [&](std::span<double> row) {
+        for (double& weight : row) weight = static_cast<double>(weight / sum);
+      };
+      divide(local.subspan(split.local.offsets[i], split.local.length(i)));
+      divide(remote.subspan(split.remote.offsets[i], split.remote.length(i)));
     }
-  }
-  note_changed_values();
+  });
 }
 
 void Graph::forget_weights() {
-  std::ranges::fill(local_.values, 1.0);
-  std::ranges::fill(remote_.values, 1.0);
-  note_changed_values();
-}
-
-void Graph::note_changed_values() const {
-  // PETSc caches results by a counter of changes, which assembly raises.
-  check_petsc(MatAssemblyBegin(matrix(), MAT_FINAL_ASSEMBLY));
-  check_petsc(MatAssemblyEnd(matrix(), MAT_FINAL_ASSEMBLY));
+  matrix_.change_values([](std::span<double> local, std::span<double> remote) {
+    std::ranges::fill(local, 1.0);
+    std::ranges::fill(remote, 1.0);
+  });
 }
 
 }  // namespace valuerank

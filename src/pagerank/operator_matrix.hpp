@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pagerank/system.hpp"
-#include "valuerank/parallel/petsc.hpp"
+#include "valuerank/parallel/split_matrix.hpp"
 
 namespace valuerank {
 
@@ -18,9 +18,8 @@ class OperatorMatrix {
   void scale_rows(std::span<double> b) const;
 
  private:
-  SparseRows local_, remote_;
   Buffer<double> row_scales_;
-  MatHandle matrix_;
+  SplitMatrix matrix_;
 };
 
 }  // namespace valuerank

@@ -9,25 +9,57 @@
 namespace valuerank {
 namespace {
 
+// The rewards, lifted until they can serve as a restart distribution.
+struct Restarts {
+  // Collective.
+  Restarts(const Iterate& iterate, bool with_restarts) : wanted(with_restarts) {
+    const System& system = iterate.system();
+    double least = 0;
+    double largest = 0;
+    for (const double reward : iterate.b()) {
+      least = std::min(least, reward);
+      largest = std::max(largest, std::abs(reward));
+    }
+    if (system.of_values()) lift = -system.communicator().min(least) / (1 - system.factor());
+    least_history = 1e-3 * system.communicator().max(largest) + underflow;
+    if (!wanted) return;
+
+    // They are the residual where the history is zero, which includes the classes downstream.
+    Buffer<double> origin(iterate.x().begin(), iterate.x().end());
+    for (Index i = 0; i < system.owned(); ++i) {
+      if (system.equation().is_active(i)) origin[i] = -lift;
+    }
+    rewards.resize(origin.size());
+    system.residual(iterate.b(), origin, rewards);
+    iterate.count_pass();
+  }
+
+  bool wanted;
+  double lift = 0;           // Added to all values, it leaves no reward negative.
+  double least_history = 0;  // For schedules that divide by the history, which starts at zero.
+  Buffer<double> rewards;
+};
+
 // Red-Light-Green-Light (Avrachenkov, Brown and Litvak) on the time-reversed chain with restarts.
 //
-// With stationary weights μ, the history is μ·(x + lift) and the cash is μ·R. The lift is the
-// constant that makes all rewards non-negative, so that they are a restart distribution. A green
-// light spreads cash along the reversed edges, which is CashFlow's work, and over the restart
-// distribution. The second part has rank one, so it is done once a round: it rescales the history
-// until the cash sums to zero.
+// With stationary weights μ, the history is μ·(x + lift) and the cash is μ·R. A green light spreads
+// cash along the reversed edges, which is CashFlow's work, and over the restart distribution. The
+// second part has rank one, so it is done once a round: it rescales the history until the cash sums
+// to zero.
 class Rlgl {
  public:
-  Rlgl(const CashFlow& flow, std::span<const float> weights, Schedule schedule, Iterate& iterate)
+  Rlgl(const CashFlow& flow, std::span<const float> weights, Schedule schedule, bool with_restarts,
+       Iterate& iterate)
       : flow_(flow),
         weights_(weights),
         schedule_(schedule),
         iterate_(iterate),
+        restarts_(iterate, with_restarts),
         lights_(flow, iterate) {}
 
   // Returns whether restarts are still to be trusted.
-  bool run(double target, bool with_restarts) {
-    find_restart_distribution(with_restarts);
+  bool run(double target) {
+    const bool with_restarts = restarts_.wanted;
     const System& system = iterate_.system();
     Guard guard(system);
     while (lights_.affords_round()) {
@@ -78,37 +110,13 @@ class Rlgl {
     double norm, cash, history, greatest_priority;
   };
 
-  void find_restart_distribution(bool with_restarts) {
-    const System& system = iterate_.system();
-    const std::span b = iterate_.b();
-    double least = 0;
-    double largest = 0;
-    for (const double reward : b) {
-      least = std::min(least, reward);
-      largest = std::max(largest, std::abs(reward));
-    }
-    if (system.of_values()) lift_ = -system.communicator().min(least) / (1 - system.factor());
-    least_history_ = 1e-3 * system.communicator().max(largest) + underflow;
-    if (!with_restarts) return;
-
-    // The residual where the history is zero: the lifted rewards, and what the classes downstream
-    // add.
-    Buffer<double> origin(lights_.x().begin(), lights_.x().end());
-    for (Index i = 0; i < flow_.states(); ++i) {
-      if (weights_[i] > 0) origin[i] = -lift_;
-    }
-    restart_.resize(origin.size());
-    system.residual(b, origin, restart_);
-    iterate_.count_pass();
-  }
-
   void spread_restarts() {
     const std::span x = lights_.x();
     const std::span residual = lights_.residual();
     std::array<double, 2> sums{};
     for (Index i = 0; i < flow_.states(); ++i) {
       sums[0] += weights_[i] * residual[i];
-      sums[1] += weights_[i] * restart_[i];
+      sums[1] += weights_[i] * restarts_.rewards[i];
     }
     iterate_.system().communicator().sum_each<double>(sums);
     // The history has absorbed this much of the restart distribution. While that is little, rough
@@ -117,15 +125,16 @@ class Rlgl {
     const double growth = absorbed > 0 ? std::clamp(sums[0] / absorbed, -0.75, 3.0) : 3;
     for (Index i = 0; i < flow_.states(); ++i) {
       if (weights_[i] == 0) continue;
-      x[i] += growth * (x[i] + lift_);
-      residual[i] -= growth * (restart_[i] - residual[i]);
+      x[i] += growth * (x[i] + restarts_.lift);
+      residual[i] -= growth * (restarts_.rewards[i] - residual[i]);
     }
   }
 
   double priority(Index state) {
     const double cash = weights_[state] * std::abs(lights_.residual()[state]);
     if (cash == 0 || (schedule_ != Schedule::gsd && schedule_ != Schedule::gsd_degree)) return cash;
-    const double history = weights_[state] * std::max(lights_.x()[state] + lift_, least_history_);
+    const double history =
+        weights_[state] * std::max(lights_.x()[state] + restarts_.lift, restarts_.least_history);
     const Index degree = schedule_ == Schedule::gsd ? 1 : flow_.degree(state) + 1;
     return cash / std::sqrt(history * degree);
   }
@@ -137,7 +146,7 @@ class Rlgl {
       const double size = std::abs(lights_.residual()[i]);
       greatest = {std::max(greatest[0], size), std::max(greatest[1], priority(i))};
       sums = {sums[0] + size, sums[1] + weights_[i] * size,
-              sums[2] + weights_[i] * std::abs(lights_.x()[i] + lift_)};
+              sums[2] + weights_[i] * std::abs(lights_.x()[i] + restarts_.lift)};
     }
     iterate_.system().communicator().max_each<double>(greatest);
     iterate_.system().communicator().sum_each<double>(sums);
@@ -157,10 +166,8 @@ class Rlgl {
   std::span<const float> weights_;
   Schedule schedule_;
   Iterate& iterate_;
+  Restarts restarts_;
   GreenLights lights_;
-  double lift_ = 0;
-  double least_history_ = 0;
-  Buffer<double> restart_;
 };
 
 class RlglCorrector : public Corrector {
@@ -173,7 +180,7 @@ class RlglCorrector : public Corrector {
     if (!weights_) weights_ = stationary_weights(flow_, iterate);
     const double reachable = std::max(0.9 * target, cash_flow_reach * iterate.certificate().norm);
     const bool tried_restarts = with_restarts_;
-    with_restarts_ = Rlgl(flow_, *weights_, schedule_, iterate).run(reachable, with_restarts_);
+    with_restarts_ = Rlgl(flow_, *weights_, schedule_, with_restarts_, iterate).run(reachable);
     if (tried_restarts && !with_restarts_) improve(iterate, target);
   }
 

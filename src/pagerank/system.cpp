@@ -8,7 +8,7 @@ System::System(const Equation& equation, const Partition& partition, std::span<c
                const Halo& halo)
     : equation_(equation), partition_(partition), ghosts_(ghosts), halo_(halo) {
   const SplitRows& matrix = equation.matrix;
-  std::array<Count, 2> counts{owned(), Count{matrix.local.entries()} + matrix.remote.entries()};
+  std::array<Count, 2> counts{owned(), matrix.entries()};
   for (Index i = 0; i < std::ssize(equation.active); ++i) {
     if (!equation.is_active(i)) counts = {counts[0] - 1, counts[1] - matrix.length(i)};
   }

@@ -45,14 +45,17 @@ struct BufferAllocator {
 template <class T>
 using Buffer = std::vector<T, BufferAllocator<T>>;
 
+/// Gives back to the system what libraries have freed, but the C library still holds.
+void trim_heap();
+
 /// Frees a buffer's memory, which `clear` would keep.
 template <class T>
 void release(Buffer<T>& buffer) {
   Buffer<T>().swap(buffer);
 }
 
-/// Gives back the memory under elements [first, last), whose values are lost. This lets one array
-/// shrink while another is filled from it.
+/// Gives back the memory under elements [first, last), which then hold either their old values or
+/// zeros. This lets one array shrink while another is filled from it.
 template <class T>
 void discard(Buffer<T>& buffer, std::size_t first, std::size_t last) {
   detail::release_pages(buffer.data() + first, buffer.data() + last);

@@ -52,6 +52,7 @@ struct SplitRows {
   RowsView remote;  ///< The other columns, as places in the rank's sorted list of ghosts.
 
   [[nodiscard]] Index rows() const { return local.rows(); }
+  [[nodiscard]] Count entries() const { return Count{local.entries()} + remote.entries(); }
   [[nodiscard]] Index length(Index row) const { return local.length(row) + remote.length(row); }
 };
 

@@ -5,12 +5,12 @@
 #include "valuerank/base/sparse_rows.hpp"
 #include "valuerank/parallel/halo.hpp"
 #include "valuerank/parallel/partition.hpp"
-#include "valuerank/parallel/petsc.hpp"
+#include "valuerank/parallel/split_matrix.hpp"
 
 namespace valuerank {
 
-/// A square matrix of positive weights: a PETSc MPIAIJ matrix over arrays that the kernels read
-/// too. A row is a source. Rows may be empty.
+/// A square matrix of positive weights: a PETSc matrix, partitioned by rows. A row is a source.
+/// Rows may be empty.
 class Graph {
  public:
   /// Collective. `rows` are this rank's under `partition`, with global columns in any order and
@@ -25,25 +25,26 @@ class Graph {
   [[nodiscard]] const Communicator& communicator() const { return partition_.communicator(); }
   [[nodiscard]] Index states() const { return partition_.states(); }
   [[nodiscard]] Count entries() const { return entries_; }
-  [[nodiscard]] SplitRows rows() const { return {local_.view(), remote_.view()}; }
+  [[nodiscard]] SplitRows rows() const { return matrix_.rows(); }
   /// The other ranks' states that this rank's rows refer to, ascending.
-  [[nodiscard]] std::span<const Index> ghosts() const { return ghosts_; }
+  [[nodiscard]] std::span<const Index> ghosts() const { return matrix_.ghosts(); }
   [[nodiscard]] const Halo& halo() const { return halo_; }
   [[nodiscard]] Mat matrix() const { return matrix_.get(); }
 
   /// Calls `visit(column, weight)` for an owned row, in ascending order of global column.
   template <class Visit>
   void for_each_entry(Index row, Visit visit) const {
+    const auto [local, remote] = rows();
+    const std::span ghost = ghosts();
     const Index first = partition_.first();
-    Index k = remote_.offsets[row];
-    const Index end = remote_.offsets[row + 1];
-    for (; k < end && ghosts_[remote_.columns[k]] < first; ++k) {
-      visit(ghosts_[remote_.columns[k]], remote_.values[k]);
+    Index k = remote.offsets[row];
+    const Index end = remote.offsets[row + 1];
+    for (; k < end && ghost[remote.columns[k]] < first; ++k)
+      visit(ghost[remote.columns[k]], remote.values[k]);
+    for (Index own = local.offsets[row]; own < local.offsets[row + 1]; ++own) {
+      visit(first + local.columns[own], local.values[own]);
     }
-    for (Index own = local_.offsets[row]; own < local_.offsets[row + 1]; ++own) {
-      visit(first + local_.columns[own], local_.values[own]);
-    }
-    for (; k < end; ++k) visit(ghosts_[remote_.columns[k]], remote_.values[k]);
+    for (; k < end; ++k) visit(ghost[remote.columns[k]], remote.values[k]);
   }
 
   /// The sum of an owned row, right to the last digit and the same on any number of ranks.
@@ -57,14 +58,8 @@ class Graph {
   void forget_weights();
 
  private:
-  std::span<const Index> assemble();
-  void note_changed_values() const;
-
   Partition partition_;
-  SparseRows local_;
-  SparseRows remote_;
-  MatHandle matrix_;
-  std::span<const Index> ghosts_;
+  SplitMatrix matrix_;
   Halo halo_;
   Count entries_;
 };
