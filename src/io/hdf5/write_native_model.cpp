@@ -6,7 +6,7 @@ namespace {
 
 void write_transitions(hdf5::Writer& file, const Graph& graph) {
   const SplitRows rows = graph.rows();
-  const Count entries = Count{rows.local.entries()} + rows.remote.entries();
+  const Count entries = rows.entries();
   const Count earlier = graph.communicator().sum_before(entries);
   const bool leads = graph.communicator().rank() == 0;
   file.write<Count>("/transitions/indptr", Count{rows.rows()} + (leads ? 1 : 0), [&](auto put) {
