@@ -74,7 +74,7 @@ class Parser {
                     "\nExample:\n  valuerank generate gen:garnet,n=1e6,seed=1 -o garnet.h5");
   }
 
-  Arguments parse(std::vector<std::string> words) {
+  Arguments parse(std::vector<std::string> words, std::vector<std::string> petsc) {
     if (!words.empty() && !words[0].starts_with('-') && !is_command(words[0])) {
       throw usage(fmt::format("there is no command '{}'", words[0]));
     }
@@ -93,14 +93,26 @@ class Parser {
     const CLI::App& chosen = *app_.get_subcommands().front();
     arguments_.command = chosen.get_name();
     check_ranges();
-    if (scheduled_) {
-      if (chosen.count("--method") == 0) arguments_.solver.method = Method::rlgl;
-      if (arguments_.solver.method != Method::rlgl) throw usage("--schedule needs --method rlgl");
+    if (scheduled_) imply_method(chosen, "--schedule", Method::rlgl);
+    for (const std::string& word : petsc) {
+      if (word.starts_with("-ksp_") || word.starts_with("-pc_"))
+        imply_method(chosen, word, Method::petsc);
     }
+    arguments_.petsc = std::move(petsc);
     return arguments_;
   }
 
  private:
+  void imply_method(const CLI::App& chosen, const std::string& option, Method method) {
+    const CLI::Option* given = chosen.get_option_no_throw("--method");
+    const bool settled = implied_ || given == nullptr || given->count() > 0;
+    if (settled && arguments_.solver.method != method) {
+      throw usage(fmt::format("{} needs --method {}", option, name_in(method_names, method)));
+    }
+    arguments_.solver.method = method;
+    implied_ = true;
+  }
+
   [[nodiscard]] bool is_command(const std::string& word) {
     return !app_.get_subcommands([&](CLI::App* known) { return known->check_name(word); }).empty();
   }
@@ -208,6 +220,7 @@ class Parser {
                 "valuerank"};
   Arguments arguments_;
   bool scheduled_ = false;
+  bool implied_ = false;
 };
 
 bool is_option(const std::string& word) {
@@ -215,9 +228,11 @@ bool is_option(const std::string& word) {
          (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
 }
 
-// A slip such as -tol must be refused, and not vanish among PETSc's options.
+// A slip such as -tol or -max_work must be refused, and not vanish among PETSc's options.
 bool is_petsc_option(const std::string& word) {
-  return is_option(word) && word[1] != '-' &&
+  const bool is_name = word.find_first_of("-./=", 1) == std::string::npos;
+  const bool is_slip = word == "-max_work" || word == "-residual_tol";
+  return is_option(word) && is_name && !is_slip &&
          (word.find('_') != std::string::npos || word == "-info");
 }
 
@@ -230,9 +245,7 @@ Arguments parse_split(const std::vector<std::string>& words, std::size_t own_wor
         k > 0 && k != own_word && is_petsc_option(words[k - 1]) && !is_option(words[k]);
     (value || is_petsc_option(words[k]) ? petsc : own).push_back(words[k]);
   }
-  Arguments arguments = Parser().parse(std::move(own));
-  arguments.petsc = std::move(petsc);
-  return arguments;
+  return Parser().parse(std::move(own), std::move(petsc));
 }
 
 }  // namespace

@@ -77,8 +77,13 @@ std::optional<Buffer<double>> load_restart(const Arguments& arguments, const Mod
   const auto status = std::filesystem::status(*arguments.restart, ignored);
   bool is_file = exists(status) && !is_directory(status);
   partition.communicator().broadcast(is_file);
-  return is_file ? read_restart(*arguments.restart, partition, model.ids)
-                 : indicator_of_set(*arguments.restart, partition, model.ids);
+  if (is_file) return read_restart(*arguments.restart, partition, model.ids);
+  try {
+    return indicator_of_set(*arguments.restart, partition, model.ids);
+  } catch (const SharedError& error) {
+    throw SharedError(error.fault(), fmt::format("--restart {} names no file, and {}",
+                                                 *arguments.restart, error.what()));
+  }
 }
 
 std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Model& model) {
@@ -105,7 +110,7 @@ Arguments recall_problem(Arguments arguments, const Attributes& stored) {
   const std::string made_from = find_attribute<std::string>(stored, "model").value_or("");
   const bool same_file = std::filesystem::path(made_from).filename() ==
                          std::filesystem::path(arguments.model).filename();
-  const std::optional<std::string> given_format = arguments.read.format;
+  const Arguments given = arguments;
   for_each_problem_argument(arguments, [&]<class T>(const char* name, T& member) {
     if constexpr (std::is_same_v<T, bool>) {
       member = member || find_attribute<bool>(stored, name).value_or(false);
@@ -113,7 +118,9 @@ Arguments recall_problem(Arguments arguments, const Attributes& stored) {
       if (!member) member = find_attribute<typename T::value_type>(stored, name);
     }
   });
-  if (!same_file) arguments.read.format = given_format;
+  if (!same_file) arguments.read.format = given.read.format;
+  if (given.discount) arguments.damping = given.damping;
+  if (given.damping) arguments.discount = given.discount;
   if (!arguments.dangling) {
     arguments.dangling =
         choice_in(dangling_names, find_attribute<std::string>(stored, "dangling").value_or(""));

@@ -30,7 +30,12 @@ int run(const Communicator& world, const Arguments& arguments) {
     const bool model = arguments.command == "generate";
     check_writable(world, *arguments.output, model ? OutputKind::model : OutputKind::result);
   }
-  return (*choice_in(commands, arguments.command))(world, arguments) ? 0 : not_converged;
+  const bool within_tolerance = (*choice_in(commands, arguments.command))(world, arguments);
+  for (const std::string& name : PetscSession::unused_options()) {
+    const bool typed = std::ranges::count(arguments.petsc, '-' + name) > 0;
+    if (typed && world.rank() == 0) fmt::print(stderr, "warning: PETSc has not used -{}\n", name);
+  }
+  return within_tolerance ? 0 : not_converged;
 }
 
 int complain(const Error& error) {

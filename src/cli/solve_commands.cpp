@@ -26,12 +26,10 @@ std::string highest(const Partition& partition, const StateIds& ids, std::span<c
   return fmt::format("{:.9g} at state {}", sign * overall, id);
 }
 
-std::string why_not_converged(const SolverOptions& options, const Outcome& outcome) {
-  // A solver stops up to a few passes short of the limit, to leave room for its certificate.
-  if (outcome.work + 5 > options.max_work) return "--max-work was reached";
-  if (options.method == Method::petsc)
-    return "this PETSc setting gains no more, or --tol is below what rounding allows";
-  return "rounding allows no more; try a larger --tol";
+const char* explain(Obstacle obstacle) {
+  if (obstacle == Obstacle::work_limit) return "--max-work was reached";
+  if (obstacle == Obstacle::rounding) return "rounding allows no more; try a larger --tol";
+  return "the method has stopped gaining; try another, or a larger --tol";
 }
 
 // Runs solve(options) and reports its answer.
@@ -62,7 +60,7 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Partit
                  std::array{Column{"value", std::span<const double>(solution.values)}});
   if (!outcome.converged && partition.communicator().rank() == 0) {
     fmt::print(stderr, "valuerank: not converged, with an error bound of {:.2e}: {}\n",
-               outcome.error_bound, why_not_converged(options, outcome));
+               outcome.error_bound, explain(outcome.obstacle));
   }
   return outcome.converged;
 }

@@ -10,6 +10,9 @@ namespace {
 
 constexpr Index no_level = std::numeric_limits<Index>::max();
 
+// One rank solves a class of up to this fraction of its share of the model.
+constexpr Index rank_share = 16;
+
 // A state of a small class, ordered as the classes are solved.
 struct Member {
   Index level;
@@ -26,8 +29,8 @@ class ClassSchedule {
         communicator_(system.communicator()),
         batch_entries_(tuning.batch_entries),
         large_level_(std::move(classes.level)) {
-    const Index largest_small =
-        std::max(tuning.eliminated_states, system.partition().states() / communicator_.size() / 16);
+    const Index largest_small = std::max(
+        tuning.eliminated_states, system.partition().states() / communicator_.size() / rank_share);
     small_.reserve(system.owned());
     for (Index i = 0; i < system.owned(); ++i) {
       if (classes.size[i] > largest_small) continue;
@@ -111,17 +114,36 @@ void solve_class_by_class(const System& system, Classes classes, std::span<const
                           const SolverOptions& options) {
   ClassSchedule schedule(system, std::exchange(classes, {}), options.tuning);
   const GoalShares shares(system, goal, b);
+  const auto solve_in_place = [&](std::span<const std::uint8_t> active) {
+    const System part = system.restricted_to(active);
+    if (!meter.allows(part.active_entries())) return;
+    Iterate iterate(part, b, x, shares.of(part.active_states()), meter);
+    refine(iterate, options);
+  };
+  // A batch is copied several times on its way, which a dense class would not leave room for.
+  const Communicator& communicator = system.communicator();
+  const Count most_entries = (communicator.size() + 2) * options.tuning.batch_entries +
+                             system.active_entries() / communicator.size() / rank_share;
+
   while (true) {
     const Index level = schedule.next_large_level();
     while (const auto batch = schedule.take_small(level)) {
-      if (!solve_small_classes(system, *batch, b, x, shares, meter, options)) return;
+      Count entries = 0;
+      for (const SmallState& member : *batch)
+        entries += system.equation().matrix.length(member.state);
+      entries = communicator.sum(entries);
+      if (!meter.allows(entries)) return;
+      if (entries <= most_entries) {
+        meter.add(entries);
+        solve_small_classes(system, *batch, b, x, shares, meter, options);
+      } else {
+        Buffer<std::uint8_t> active(system.owned(), 0);
+        for (const SmallState& member : *batch) active[member.state] = 1;
+        solve_in_place(active);
+      }
     }
     if (level == no_level) return;
-    const Buffer<std::uint8_t> active = schedule.take_large(level);
-    const System large = system.restricted_to(active);
-    if (!meter.allows(large.active_entries())) return;
-    Iterate iterate(large, b, x, shares.of(large.active_states()), meter);
-    refine(iterate, options);
+    solve_in_place(schedule.take_large(level));
   }
 }
 

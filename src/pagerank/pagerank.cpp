@@ -87,10 +87,12 @@ class Ranker {
     scale(global.values, rest / total_of(communicator(), global.values));
     for (std::size_t i = 0; i < y.values.size(); ++i) y.values[i] += global.values[i];
     const auto share = static_cast<double>(std::max<long double>(std::abs(rest), 1));
-    y.outcome = {y.outcome.converged && global.outcome.converged,
-                 2 * y.outcome.error_bound + share * global.outcome.error_bound,
-                 2 * y.outcome.residual + share * global.outcome.residual,
-                 y.outcome.work + global.outcome.work};
+    Outcome& outcome = y.outcome;
+    if (outcome.converged) outcome.obstacle = global.outcome.obstacle;
+    outcome.converged = outcome.converged && global.outcome.converged;
+    outcome.error_bound = 2 * outcome.error_bound + share * global.outcome.error_bound;
+    outcome.residual = 2 * outcome.residual + share * global.outcome.residual;
+    outcome.work += global.outcome.work;
   }
 
  private:

@@ -3,6 +3,7 @@
 
 #include "pagerank/corrector.hpp"
 #include "pagerank/operator_matrix.hpp"
+#include "valuerank/parallel/free_memory.hpp"
 
 namespace valuerank {
 namespace {
@@ -10,28 +11,29 @@ namespace {
 // Any of PETSc's Krylov methods and preconditioners, as its options choose them.
 class PetscCorrector : public Corrector {
  public:
-  explicit PetscCorrector(const System& system) : communicator_(system.communicator()) {
-    PetscBool symmetric = PETSC_FALSE;
+  // Options with the `prefix` override the two types.
+  PetscCorrector(const System& system, KSPType method, PCType preconditioning, const char* prefix)
+      : communicator_(system.communicator()) {
     PC preconditioner = nullptr;
     check_petsc(KSPCreate(communicator_.handle(), solver_.out()));
-    check_petsc(KSPSetType(solver_.get(), KSPBCGS));
+    check_petsc(KSPSetOptionsPrefix(solver_.get(), prefix));
+    check_petsc(KSPSetType(solver_.get(), method));
     check_petsc(KSPGetPC(solver_.get(), &preconditioner));
-    check_petsc(PCSetType(preconditioner, PCEISENSTAT));
+    check_petsc(PCSetType(preconditioner, preconditioning));
     check_petsc(KSPSetFromOptions(solver_.get()));
-    check_petsc(PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(solver_.get()), &symmetric,
-                                          KSPCG, KSPCR, KSPMINRES, KSPPIPECG, ""));
-    matrix_.emplace(system, symmetric == PETSC_TRUE);
+    matrix_.emplace(system, is_one_of({KSPCG, KSPCR, KSPMINRES, KSPPIPECG}));
     check_petsc(KSPSetOperators(solver_.get(), matrix_->get(), matrix_->get()));
+
     PetscBool given = PETSC_FALSE;
-    check_petsc(PetscOptionsHasName(nullptr, nullptr, "-ksp_rtol", &given));
+    check_petsc(PetscOptionsHasName(nullptr, prefix, "-ksp_rtol", &given));
     user_sets_tolerance_ = given == PETSC_TRUE;
     check_petsc(KSPGetTolerances(solver_.get(), nullptr, nullptr, nullptr, &most_iterations_));
-    PetscBool two = PETSC_FALSE;
-    check_petsc(PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(solver_.get()), &two,
-                                          KSPBCGS, KSPFBCGS, KSPIBCGS, KSPBCGSL, KSPBICG, KSPCGS,
-                                          KSPTFQMR, ""));
-    passes_per_iteration_ = two == PETSC_TRUE ? 2 : 1;
+    if (is_one_of({KSPBCGS, KSPFBCGS, KSPIBCGS, KSPBCGSL, KSPBICG, KSPCGS, KSPTFQMR})) {
+      passes_per_iteration_ = 2;
+    }
   }
+
+  void limit_iterations(Index most) { most_iterations_ = most; }
 
   void improve(Iterate& iterate, double target) override {
     const Count entries = iterate.system().active_entries();
@@ -66,6 +68,12 @@ class PetscCorrector : public Corrector {
   }
 
  private:
+  [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> methods) const {
+    KSPType method = nullptr;
+    check_petsc(KSPGetType(solver_.get(), &method));
+    return std::ranges::find(methods, std::string_view(method)) != methods.end();
+  }
+
   Communicator communicator_;
   std::optional<OperatorMatrix> matrix_;
   KspHandle solver_;
@@ -78,7 +86,18 @@ class PetscCorrector : public Corrector {
 
 std::unique_ptr<Corrector> make_petsc_corrector(const System& system,
                                                 const SolverOptions& /*options*/) {
-  return std::make_unique<PetscCorrector>(system);
+  return std::make_unique<PetscCorrector>(system, KSPBCGS, PCEISENSTAT, nullptr);
+}
+
+std::unique_ptr<Corrector> make_multigrid_corrector(const System& system) {
+  // Generous, for the coarse levels and GMRES's vectors.
+  const Count needed = 300 * (system.equation().matrix.entries() + system.owned());
+  const Communicator& communicator = system.communicator();
+  if (!petsc_has_multigrid || communicator.max(needed) > free_memory_per_rank(communicator))
+    return {};
+  auto corrector = std::make_unique<PetscCorrector>(system, KSPGMRES, PCHYPRE, "multigrid_");
+  corrector->limit_iterations(150);
+  return corrector;
 }
 
 }  // namespace valuerank

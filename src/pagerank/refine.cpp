@@ -34,10 +34,17 @@ class Refiner {
     iterate_to_goal(iterate);
     const Certificate& last = iterate.certificate();
     Outcome outcome{last.met, last.error_bound, last.residual};
-    if (!last.met && last.at_rounding_level && !last.in_l1 && iterate.affords(4)) {
+    const bool at_rounding_level = last.at_rounding_level;
+    if (!last.met && at_rounding_level && !last.in_l1 && iterate.affords(4)) {
       prove_beyond_rounding(iterate, outcome);
     }
     outcome.work = iterate.meter().passes();
+    // The methods stop a few passes short of the limit, rather than begin what they cannot finish.
+    if (!iterate.affords(4)) {
+      outcome.obstacle = Obstacle::work_limit;
+    } else if (!at_rounding_level && !outcome.converged) {
+      outcome.obstacle = Obstacle::no_progress;
+    }
     return outcome;
   }
 
@@ -45,16 +52,19 @@ class Refiner {
   void iterate_to_goal(Iterate& iterate) {
     constexpr int most_stalls = 3;
     double best = std::numeric_limits<double>::infinity();
+    bool shifted = false;
     for (int stalls = 0;;) {
       const Certificate& now = iterate.certificate();
       if (now.met || now.at_rounding_level || !std::isfinite(now.norm)) return;
       if (!iterate.affords(0)) return;
-      const bool gained = now.norm <= best / 2;
-      best = std::min(best, now.norm);
-      if (const double shift = now.finishing_shift; shift != 0 && gained) {
+      shifted = now.finishing_shift != 0 && !shifted;
+      if (shifted) {
+        const double shift = now.finishing_shift;
         for (double& value : iterate.borrow().x) value += shift;
         continue;
       }
+      const bool gained = now.norm <= best / 2;
+      best = std::min(best, now.norm);
       if (!corrector_) corrector_ = make_corrector(system_, options_);
       if (!gained && !corrector_->fall_back() && ++stalls == most_stalls) return;
       corrector_->improve(iterate, std::min(now.wanted_norm, best / 4) / (1 + 9 * stalls));
@@ -88,6 +98,7 @@ class Refiner {
     for (std::size_t i = 0; i < x.size(); ++i) x[i] += solution[i];
     const double true_size = base.summary.greatest_magnitude - d.summary.greatest_magnitude - bound;
     outcome.error_bound = bound;
+    if (iterate.affords(0)) outcome.residual = iterate.certificate().residual;
     outcome.converged = bound <= goal.tolerance * std::max(true_size, goal.least_size);
   }
 

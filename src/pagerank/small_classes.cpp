@@ -218,23 +218,16 @@ class Gathered {
 
 }  // namespace
 
-bool solve_small_classes(const System& system, std::span<const SmallState> batch,
+void solve_small_classes(const System& system, std::span<const SmallState> batch,
                          std::span<const double> b, std::span<double> x, const GoalShares& shares,
                          WorkMeter& meter, const SolverOptions& options) {
   const Communicator& communicator = system.communicator();
-  Count entries = 0;
-  for (const SmallState& member : batch) entries += system.equation().matrix.length(member.state);
-  entries = communicator.sum(entries);
-  if (!meter.allows(entries)) return false;
-  meter.add(entries);
-
   Gathered gathered(system, batch, b, x);
   WorkMeter own = meter;
   own.set_limit(meter.passes() + (meter.limit() - meter.passes()) / communicator.size());
   communicator.agree([&] { gathered.solve(shares, own, options); });
   meter.add(communicator.sum(own.entries() - meter.entries()));
   gathered.return_values(x);
-  return true;
 }
 
 }  // namespace valuerank

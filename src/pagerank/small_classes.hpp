@@ -15,8 +15,8 @@ struct SmallState {
 
 /// Collective. Sends a batch of classes to their homes, solves them there in order of level, and
 /// brings the values back to x. Whatever they lead to must be solved, or have the same home.
-/// Returns false, having done nothing, where the work limit does not allow it.
-bool solve_small_classes(const System& system, std::span<const SmallState> batch,
+/// The meter gains only the work of classes that need iterating.
+void solve_small_classes(const System& system, std::span<const SmallState> batch,
                          std::span<const double> b, std::span<double> x, const GoalShares& shares,
                          WorkMeter& meter, const SolverOptions& options);
 

@@ -42,7 +42,7 @@ class Watch {
 };
 
 // The tuned path: it solves for a correction in single precision, and leaves the rest to
-// refinement. Each time that fails, it gives up one thing that makes it fast.
+// refinement. Each time that fails, it turns to a slower and surer way.
 class SweepCorrector : public Corrector {
  public:
   SweepCorrector(const System& system, const Tuning& tuning) : system_(system), tuning_(tuning) {}
@@ -52,6 +52,8 @@ class SweepCorrector : public Corrector {
     if (way_ == Way::single_bicgstab) {
       if (!single_) single_.emplace(system_, tuning_).try_shift(iterate);
       correct(*single_, iterate, target);
+    } else if (way_ == Way::multigrid) {
+      multigrid_->improve(iterate, target);
     } else {
       if (!double_) double_.emplace(system_, tuning_);
       correct(*double_, iterate, target);
@@ -65,12 +67,20 @@ class SweepCorrector : public Corrector {
     }
     if (way_ == Way::double_plain) return false;
     single_.reset();
-    way_ = way_ == Way::single_bicgstab ? Way::double_bicgstab : Way::double_plain;
+    multigrid_.reset();
+    // Multigrid's set-up pays only where plain sweeps would need many thousands of passes.
+    if (way_ == Way::double_bicgstab && system_.factor() >= 0.998) {
+      double_.reset();
+      multigrid_ = make_multigrid_corrector(system_);
+    }
+    way_ = way_ == Way::single_bicgstab ? Way::double_bicgstab
+           : multigrid_                 ? Way::multigrid
+                                        : Way::double_plain;
     return true;
   }
 
  private:
-  enum class Way { single_bicgstab, double_bicgstab, double_plain };
+  enum class Way { single_bicgstab, double_bicgstab, multigrid, double_plain };
 
   template <class Real>
   void correct(SweptSystem<Real>& swept, Iterate& iterate, double target) {
@@ -123,6 +133,7 @@ class SweepCorrector : public Corrector {
   Way way_ = Way::single_bicgstab;
   std::optional<SweptSystem<float>> single_;
   std::optional<SweptSystem<double>> double_;
+  std::unique_ptr<Corrector> multigrid_;
 };
 
 }  // namespace

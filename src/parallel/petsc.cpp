@@ -52,6 +52,15 @@ PetscSession::PetscSession(const std::vector<std::string>& options)
   check_petsc(PetscPushErrorHandler(keep_explanation, nullptr));
 }
 
+std::vector<std::string> PetscSession::unused_options() {
+  Index count = 0;
+  char** names = nullptr;
+  check_petsc(PetscOptionsLeftGet(nullptr, &count, &names, nullptr));
+  std::vector<std::string> unused(names, names + count);
+  check_petsc(PetscOptionsLeftRestore(nullptr, &count, &names, nullptr));
+  return unused;
+}
+
 PetscSession::~PetscSession() { static_cast<void>(PetscFinalize()); }
 
 }  // namespace valuerank

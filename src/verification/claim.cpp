@@ -8,6 +8,32 @@
 namespace valuerank {
 namespace {
 
+// I - c·M, near enough to precondition with.
+MatHandle assemble(const Claim& claim) {
+  const Graph& graph = claim.weights;
+  Buffer<double> scales(claim.x.size(), 0);
+  Buffer<double> diagonal(claim.x.size(), 1);
+  for (Index i = 0; i < std::ssize(scales); ++i) {
+    if (graph.rows().length(i) > 0) {
+      scales[i] = static_cast<double>(-claim.factor / graph.row_sum(i));
+    } else if (!claim.in_l1) {
+      diagonal[i] = 1 - claim.factor;
+    }
+  }
+  const Communicator& communicator = graph.communicator();
+  const Index owned = graph.partition().owned();
+  MatHandle scaled;
+  MatHandle sum;
+  check_petsc(MatDuplicate(graph.matrix(), MAT_COPY_VALUES, scaled.out()));
+  check_petsc(MatDiagonalScale(scaled.get(), vector_over(communicator, scales).get(), nullptr));
+  check_petsc(MatCreateAIJ(communicator.handle(), owned, owned, graph.states(), graph.states(), 1,
+                           nullptr, 0, nullptr, sum.out()));
+  check_petsc(MatDiagonalSet(sum.get(), vector_over(communicator, diagonal).get(), INSERT_VALUES));
+  check_petsc(MatAXPY(sum.get(), 1, scaled.get(), DIFFERENT_NONZERO_PATTERN));
+  if (claim.in_l1) check_petsc(MatTranspose(sum.get(), MAT_INPLACE_MATRIX, sum.out()));
+  return sum;
+}
+
 class Judge {
  public:
   explicit Judge(const Claim& claim) : claim_(claim), sum_(claim.x.size()) {}
@@ -50,7 +76,7 @@ class Judge {
   }
 
   [[nodiscard]] Wide over_ranks(Wide own, bool in_l1) const {
-    return in_l1 ? claim_.communicator.sum(own) : claim_.communicator.max(own);
+    return in_l1 ? claim_.weights.communicator().sum(own) : claim_.weights.communicator().max(own);
   }
 
   // Leaves the residual of x + correction in `sum_`, and bounds the norm of the exact one.
@@ -83,7 +109,7 @@ class Judge {
 
   // Returns whether there was anything to solve for.
   bool refine_correction() {
-    const Communicator& communicator = claim_.communicator;
+    const Communicator& communicator = claim_.weights.communicator();
     const auto owned = static_cast<Index>(sum_.size());
     const Wide scale = norm<Wide>(sum_, false);
     if (scale == 0) return false;
@@ -98,16 +124,26 @@ class Judge {
         MatShellSetOperation(matrix.get(), MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
     KspHandle solver;
     check_petsc(KSPCreate(communicator.handle(), solver.out()));
-    check_petsc(KSPSetOperators(solver.get(), matrix.get(), matrix.get()));
-    // BiCGStab needs little memory. Where it fails, as on long cycles, GMRES cannot do harm.
-    check_petsc(KSPSetType(solver.get(), krylov_failed_ ? KSPGMRES : KSPBCGS));
-    check_petsc(KSPSetTolerances(solver.get(), 1e-4, 0, PETSC_DEFAULT, 2000));
+    // BiCGStab needs little memory. Where it fails, as on long cycles, spend more.
+    const bool plain = assembled_.get() == nullptr;
+    check_petsc(
+        KSPSetOperators(solver.get(), matrix.get(), plain ? matrix.get() : assembled_.get()));
+    check_petsc(KSPSetType(solver.get(), plain ? KSPBCGS : KSPFGMRES));
+    PC preconditioner = nullptr;
+    check_petsc(KSPGetPC(solver.get(), &preconditioner));
+    check_petsc(PCSetType(preconditioner, plain                 ? PCNONE
+                                          : petsc_has_multigrid ? PCHYPRE
+                                                                : PCBJACOBI));
+    check_petsc(KSPSetTolerances(solver.get(), 1e-4, 0, PETSC_DEFAULT, 300));
     Buffer<double> step(owned);
     check_petsc(KSPSolve(solver.get(), vector_over(communicator, residual).get(),
                          vector_over(communicator, step).get()));
     KSPConvergedReason reason{};
     check_petsc(KSPGetConvergedReason(solver.get(), &reason));
-    if (reason < 0 && !std::exchange(krylov_failed_, true)) return true;
+    if (reason < 0 && plain) {
+      assembled_ = assemble(claim_);
+      return true;
+    }
 
     corrected_ = true;
     correction_.resize(owned, 0);
@@ -119,7 +155,7 @@ class Judge {
   Buffer<Wide> sum_;
   Buffer<double> correction_;
   bool corrected_ = false;
-  bool krylov_failed_ = false;
+  MatHandle assembled_;
   double passes_ = 0;
 };
 

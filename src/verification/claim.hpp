@@ -14,7 +14,8 @@ inline constexpr Wide wide_epsilon = std::numeric_limits<Wide>::epsilon();
 
 /// The claim that x solves b + (c·M - I)·x = 0, where M has norm 1.
 struct Claim {
-  Communicator communicator;
+  const Graph&
+      weights;  ///< M is these normalised, and transposed where `in_l1`, give or take rank one.
   std::span<const double> x;
   double factor;  ///< c
   /// Whether that norm is l1, with an absolute tolerance. If not it is the largest entry, with a

@@ -78,9 +78,9 @@ Verdict verify_values(const Graph& weights, std::span<const double> rewards, dou
     }
     return rounding;
   };
-  return judge({weights.communicator(), values, discount, false,
-                [&](Index i) -> Wide { return rewards[i]; }, add_image},
-               tolerance);
+  return judge(
+      {weights, values, discount, false, [&](Index i) -> Wide { return rewards[i]; }, add_image},
+      tolerance);
 }
 
 Verdict verify_pagerank(const Graph& weights, const Surfer& surfer, std::span<const double> ranks,
@@ -121,7 +121,7 @@ Verdict verify_pagerank(const Graph& weights, const Surfer& surfer, std::span<co
     }
     return rounding + stranded.rounding / communicator.size();
   };
-  return judge({communicator, ranks, surfer.damping, true,
+  return judge({weights, ranks, surfer.damping, true,
                 [&](Index i) { return (1 - c) * surfer.restart[i] / restart_total; }, add_image},
                tolerance);
 }

@@ -119,10 +119,12 @@ class Program(unittest.TestCase):
         )
 
     def test_petsc_takes_its_own_options(self):
-        model = "gen:sticky-er,n=500 --discount 0.9 --method petsc"
-        run = self.launch(f"evaluate -ksp_view {model} -ksp_type cg -pc_type jacobi")
+        model = "gen:sticky-er,n=500 --discount 0.9"
+        run = self.launch(f"evaluate -ksp_view {model} -ksp_type cg -pc_type jacobi -no_such")
+        self.assertEqual(run.stderr, "warning: PETSc has not used -no_such\n")
         self.assertIn("type: cg", run.stdout)
         self.refuse(f"evaluate {model} -ksp_type nonesuch", 2, "nonesuch")
+        self.refuse(f"evaluate {model} --method rlgl -ksp_type cg", 2, "--method petsc")
 
     def test_bad_input_names_its_line_and_spares_the_output(self):
         self.write("value.csv", "precious")

@@ -126,6 +126,26 @@ TEST(Discounted, LargeClassesBetweenSmallOnes) {
   with_mixed_rewards(shuffled(graph, 1), 0.98).expect_solved_by(all_methods());
 }
 
+TEST(Discounted, AClassWithFewStatesButMostOfTheEntries) {
+  SmallGraph graph = chain_of_cycles(640, 1);
+  for (Index i = 300; i < 310; ++i) {
+    for (Index j = 300; j < 700; ++j) graph.edges.push_back({i, std::min<Index>(j, 639)});
+  }
+  with_mixed_rewards(graph, 0.9).expect_solved_by(own_methods());
+}
+
+TEST(Discounted, RewardsOfOneSignOnAChainThatMixesAtOnce) {
+  const SmallGraph coin{2, {{0, 0}, {0, 1}, {1, 0}, {1, 1}}};
+  Case(coin, {1, 2}, 0.9).expect_solved_by(all_methods());
+}
+
+TEST(Discounted, AutoTurnsToMultigridWhereSweepsWouldTakeForEver) {
+  SolverOptions options;
+  options.max_work = 1e4;  // Sweeps alone need 10^7.
+  const Case slow = with_mixed_rewards(shuffled(cycle(500), 1), 1 - 1e-6);
+  EXPECT_EQ(slow.solve(options).converged, petsc_has_multigrid);
+}
+
 TEST(Discounted, MoreRanksThanStates) {
   Case({1, {}}, {3}, 0.5, {6}).expect_solved_by(all_methods());
   Case({2, {{0, 1}}}, {1, -2}, 0.5, {-1, -4}).expect_solved_by(all_methods());
@@ -170,6 +190,7 @@ TEST(Discounted, StopsWithinTheWorkLimitAndSaysSo) {
         const Outcome outcome = slow.solve(setting.options);
         EXPECT_FALSE(outcome.converged);
         EXPECT_LE(outcome.work, limit);
+        EXPECT_EQ(outcome.obstacle, Obstacle::work_limit);
       }
     }
   }

@@ -60,6 +60,27 @@ TEST(Verify, JudgesPageRankByItsTrueError) {
   }
 }
 
+TEST(Verify, DecidesOnALongCycleWherePlainKrylovMethodsStall) {
+  constexpr Index length = 3000;
+  constexpr double c = 1 - 1e-7;
+  const Graph graph = distribute(cycle(length));
+  const auto own = [&](const std::vector<double>& all) {
+    return owned_part(all, graph.partition());
+  };
+  std::vector<double> at_start(length, 0);
+  at_start[0] = 1;
+  std::vector<double> values = random_numbers(length, -1e-6, 1e-6, 1);
+  std::vector<double> ranks = random_numbers(length, -1e-12, 1e-12, 1);
+  const double escape = -std::expm1(length * std::log(c));
+  for (Index i = 0; i < length; ++i) {
+    values[i] += std::pow(c, (length - i) % length) / escape;
+    ranks[i] += (1 - c) * std::pow(c, i) / escape;
+  }
+  EXPECT_TRUE(verify_values(graph, own(at_start), c, own(values), tolerance).within_tolerance);
+  EXPECT_TRUE(
+      verify_pagerank(graph, {c, own(at_start), true, {}}, own(ranks), tolerance).within_tolerance);
+}
+
 TEST(Verify, RejectsValuesThatAreNotFinite) {
   const Graph graph = distribute(cycle(3));
   const std::vector<double> rewards(3, 1);

@@ -69,12 +69,16 @@ struct SolverOptions {
   Tuning tuning;
 };
 
+/// Why a solver stopped short of its goal.
+enum class Obstacle { rounding, work_limit, no_progress };
+
 /// What is known of an answer. It is the same on every rank.
 struct Outcome {
   bool converged = false;
   double error_bound = 0;  ///< Absolute, and proved whether or not the solver converged.
   double residual = 0;     ///< In the l1 norm.
   double work = 0;
+  Obstacle obstacle = Obstacle::rounding;  ///< Means nothing where it converged.
 };
 
 struct Solution {

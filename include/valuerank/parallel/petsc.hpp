@@ -16,6 +16,12 @@ namespace valuerank {
 static_assert(std::is_same_v<PetscScalar, double>, "valuerank needs a real, double PETSc");
 static_assert(std::is_same_v<PetscInt, Index>);
 
+#ifdef PETSC_HAVE_HYPRE
+inline constexpr bool petsc_has_multigrid = true;
+#else
+inline constexpr bool petsc_has_multigrid = false;
+#endif
+
 /// Throws an Error with PETSc's own explanation unless `code` means success.
 void check_petsc(PetscErrorCode code);
 
@@ -61,6 +67,9 @@ class PetscSession {
   PetscSession(const PetscSession&) = delete;
   PetscSession& operator=(const PetscSession&) = delete;
   ~PetscSession();
+
+  /// The names of the options that nothing has asked for so far.
+  [[nodiscard]] static std::vector<std::string> unused_options();
 
  private:
   // PETSc keeps pointers to its arguments until it ends.

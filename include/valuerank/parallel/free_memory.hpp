@@ -1,0 +1,11 @@
+#pragma once
+
+#include "valuerank/parallel/communicator.hpp"
+
+namespace valuerank {
+
+/// Collective. The bytes that every rank can still take, sharing its machine and its control group
+/// with the others there. 0 where the system does not say.
+Count free_memory_per_rank(const Communicator& communicator);
+
+}  // namespace valuerank
