@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/hdf5/reader.hpp"
 #include "io/row_sums.hpp"
 #include "io/text/text_formats.hpp"
 #include "valuerank/io/native_model.hpp"
@@ -11,13 +12,8 @@
 namespace valuerank {
 namespace {
 
-// HDF5's signature stands at byte 0, or after a user block at 512, 1024, 2048 and so on.
-bool is_hdf5(const TextFile& file) {
-  for (std::size_t at = 0; at < file.head().size(); at = std::max<std::size_t>(512, 2 * at)) {
-    if (file.head().substr(at).starts_with("\x89HDF\r\n\x1A\n")) return true;
-  }
-  return false;
-}
+// HDF5 itself has the first say, so this meets only files that are compressed.
+bool is_packed_hdf5(const TextFile& file) { return file.head().starts_with("\x89HDF\r\n\x1A\n"); }
 
 LoadedModel read_hdf5(const TextFile& file, const ReadOptions& options) {
   return {reshape(read_native_model(file.communicator(), file.path()), options), std::nullopt};
@@ -33,7 +29,7 @@ struct Format {
 
 // Tried in order: binary formats, then text with a signature, then what is left.
 constexpr std::array formats{
-    Format{"h5", "native HDF5 models", is_hdf5, read_hdf5},
+    Format{"h5", "native HDF5 models", is_packed_hdf5, read_hdf5},
     Format{"petsc", "PETSc binary files", is_petsc_binary, nullptr},
     Format{"mtx", "Matrix Market files", is_matrix_market, read_matrix_market},
     Format{"drn", "Storm DRN files", is_drn, nullptr},
@@ -52,16 +48,16 @@ std::string supported_formats() {
   return "valuerank reads " + list;
 }
 
-const Format* choose_format(const TextFile& file, const ReadOptions& options) {
+const Format* choose_format(const TextFile& file, const std::optional<std::string>& name) {
   if (is_git_lfs_pointer(file)) {
     throw error_at(file.path(), 1, "this is a Git LFS pointer, not the data; run 'git lfs pull'");
   }
   const auto* format = std::ranges::find_if(formats, [&](const Format& candidate) {
-    return options.format ? candidate.name == *options.format : candidate.recognises(file);
+    return name ? candidate.name == *name : candidate.recognises(file);
   });
   if (format == formats.end()) {
-    throw Error(Fault::usage, fmt::format("there is no format {}; {}",
-                                          quote(options.format.value_or("")), supported_formats()));
+    throw Error(Fault::usage, fmt::format("there is no format {}; {}", quote(name.value_or("")),
+                                          supported_formats()));
   }
   if (format->read == nullptr) {
     throw Error(Fault::bad_input, fmt::format("{}: {} are not supported; {}", file.path(),
@@ -75,8 +71,11 @@ const Format* choose_format(const TextFile& file, const ReadOptions& options) {
 Model read_model(const Communicator& communicator, const std::string& path,
                  const ReadOptions& options) {
   const TextFile file(communicator, path);
+  // An HDF5 file may begin with a user block of any size and content.
+  std::optional<std::string> name = options.format;
+  if (!name && hdf5::is_hdf5(communicator, path)) name = "h5";
   const Format* format =
-      file.agreed([&](const TextFile& same) { return choose_format(same, options); });
+      file.agreed([&](const TextFile& same) { return choose_format(same, name); });
   LoadedModel loaded = format->read(file, options);
   require_stochastic_rows(loaded.model, options, [&](const std::string& id) {
     if (!loaded.layout) return path;

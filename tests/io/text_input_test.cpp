@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <limits>
 #include <map>
+#include <sstream>
 
 #include "support/failure.hpp"
 #include "support/scratch_folder.hpp"
@@ -107,6 +109,7 @@ TEST_F(TextInput, ReadsEdgeListsAsPeopleSaveThem) {
 TEST_F(TextInput, KeepsTheFilesIds) {
   expect_read({{"0 1\n1 0\n", "0(1:1)1(0:1)"},
                {"10 -3\n9223372036854775807 9\n", "-3()9()10(-3:1)9223372036854775807(9:1)"},
+               {"1 2e5\n", "1(2e5:1)2e5()"},
                {"7 007\n007 10\n", "7(007:1)10()007(10:1)"},
                {"n10 n2 1\nn2 é 0\n", "n2()é()n10(n2:1)"},
                {"\"a, \"\"b\"\"\",c d\n", "c d()a, \"b\"(c d:1)"},
@@ -150,6 +153,16 @@ TEST_F(TextInput, AppliesOptionsAlikeToTextAndNativeFiles) {
     EXPECT_EQ(described(read_model(Communicator::world(), native, options)), model);
   }
   expect_read({{"1 2 -3\n1 2 4\n", "1(2:2)2()"}}, with({&ReadOptions::unweighted}));
+}
+
+TEST_F(TextInput, FindsANativeModelBehindAUserBlock) {
+  const std::string native = folder.path("native");
+  write_native_model(native, model_of("1 2 3\n2 1 4\n"));
+  std::ostringstream bytes;
+  bytes << std::ifstream(native, std::ios::binary).rdbuf();
+  for (const std::string& block : {std::string(512, '\0'), std::string(2U << 20U, 'x')}) {
+    expect_read({{block + bytes.str(), "1(2:3)2(1:4)"}});
+  }
 }
 
 TEST_F(TextInput, ReadsManyBlocksPlainOrCompressed) {
@@ -205,6 +218,12 @@ TEST_F(TextInput, RefusesWhatCouldBeMisread) {
                   {"1 2 3 4\n", "--unweighted"},
                   {"1 2\n2 NaN\n", "f:2: the id 'NaN' stands for a missing value"},
                   {"1,2.0\n2,1.0\n", "decimal point"},
+                  {"1,100000\n1e+05,1\n", "f:2: the id '1e+05' has an exponent"},
+                  {"1,1.23457E+11\n", "has an exponent"},
+                  {"from,to\n1,2\nfrom,to\n2,1\n", "f:3: the header is repeated"},
+                  {"1 2\n\xEF\xBB\xBF\x32 1\n", "f:2: a byte-order mark"},
+                  {std::string(2048, '\0') + "1 2\n", "begins with zero bytes"},
+                  {gzipped("\x89HDF\r\n\x1A\n"), "must be unpacked"},
                   {"a,#b\n#b,a\n", "as a comment"},
                   {"target,weight\na,0.5\n", "both a source and a target"},
                   {"# Nodes: 2 Edges: 1000000000000000000\n1 2\n", "f:1: the header promises"},

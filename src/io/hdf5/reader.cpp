@@ -40,7 +40,7 @@ Reader::Reader(const Communicator& communicator, const std::string& path)
   // No rank may enter the collective call while another is about to fail in it.
   communicator.agree([&] {
     if (access(path.c_str(), R_OK) != 0) subject_.fail(std::strerror(errno));
-    if (!has_signature(path)) subject_.fail("not an HDF5 file");
+    if (!has_signature(path)) subject_.fail("not an HDF5 file, or one that must be unpacked first");
     path_ = ShortPath(subject_, path);
   });
   communicator.agree([&] {

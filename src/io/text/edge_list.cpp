@@ -30,6 +30,9 @@ struct Edges {
 // node.
 void check_id(const Line& line, std::string_view id, std::string_view other_end) {
   if (id.empty()) throw line.error("a node's id is missing");
+  if (id.starts_with(byte_order_mark)) {
+    throw line.error("a byte-order mark stands here, as where files were joined; remove it");
+  }
   if ((id[0] == '#' || id[0] == '%') && line.text.find('"') == std::string_view::npos) {
     throw line.error(fmt::format(
         "the id {} would read as a comment at the start of a line; put such ids in quotes",
@@ -44,6 +47,10 @@ void check_id(const Line& line, std::string_view id, std::string_view other_end)
     throw line.error(fmt::format("the id {} has a decimal point and {} has none; write both alike",
                                  quote(id), quote(other_end)));
   }
+  if (id.find('+', 1) != std::string_view::npos && to_number(id)) {
+    throw line.error(fmt::format("the id {} has an exponent and {} has none; write ids in full",
+                                 quote(id), quote(other_end)));
+  }
 }
 
 void add_line(const Line& line, const EdgeListHeader& header, Fields& fields, Edges& edges) {
@@ -55,13 +62,16 @@ void add_line(const Line& line, const EdgeListHeader& header, Fields& fields, Ed
         fmt::format("expected {} fields, as at the top of the file, but found {} in {}",
                     layout.columns, fields.size(), quote(line.text)));
   }
+  const std::string_view from = fields[layout.source];
+  const std::string_view to = fields[layout.target];
+  if (from == header.source_name && to == header.target_name) {
+    throw line.error("the header is repeated here; remove it, or put # before it");
+  }
   const auto column = header.konect && fields.size() > 2 ? 2 : layout.weight;
   const double weight =
       column && *column < fields.size()
           ? weight_field(line, fields[*column], layout.decimal_mark, edges.options.unweighted)
           : 1;
-  const std::string_view from = fields[layout.source];
-  const std::string_view to = fields[layout.target];
   check_id(line, from, to);
   check_id(line, to, from);
   if (header.bipartite) {

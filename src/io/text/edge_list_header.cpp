@@ -170,6 +170,8 @@ EdgeListHeader parse_edge_list_header(const TextFile& file, const ReadOptions& o
   layout.first_line = line->number;
   if (parse_column_names(*line, fields, options, layout)) {
     ++layout.first_line;
+    header.source_name = fields[layout.source];
+    header.target_name = fields[layout.target];
   } else {
     header.first_edge = *line;
     check_first_edge(fields, lines, header);

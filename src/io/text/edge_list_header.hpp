@@ -11,6 +11,9 @@ namespace valuerank {
 /// What the start of an edge list says about the rest.
 struct EdgeListHeader {
   EntryLayout layout;
+  /// Where a line names the columns. Files that were joined repeat it.
+  std::optional<std::string> source_name;
+  std::optional<std::string> target_name;
   /// KONECT's files may give a weight and a time on some lines only.
   bool konect = false;
   bool symmetric = false;

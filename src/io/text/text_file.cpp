@@ -57,15 +57,17 @@ void TextFile::open() {
   layout_.fits_in_head = head_.size() < head_size;
   layout_.size = static_cast<Count>(std::filesystem::file_size(path_));
   stream.check_archive();
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; head_.starts_with(mark)) {
-    head_.erase(0, mark.size());
-    layout_.start = mark.size();
+  if (head_.starts_with(byte_order_mark)) {
+    head_.erase(0, byte_order_mark.size());
+    layout_.start = byte_order_mark.size();
   }
 }
 
 Error TextFile::lacks(std::string_view wanted) const {
   std::string cause = fmt::format("the file has no {}", wanted);
   if (head_.empty()) cause = "the file is empty";
+  // A block of zeros reads as the end of a tar archive.
+  if (head_.empty() && layout_.size > 0) cause += " once unpacked, or begins with zero bytes";
   if (!layout_.fits_in_head) cause += " within its first MiB, which is the limit for a header";
   return {Fault::bad_input, fmt::format("{}: {}", path_, cause)};
 }

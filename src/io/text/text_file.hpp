@@ -10,6 +10,8 @@
 
 namespace valuerank {
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// A file, plain or compressed, that all ranks read together.
 class TextFile {
  public:
