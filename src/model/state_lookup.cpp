@@ -17,7 +17,7 @@ Buffer<Index> order_by_id(const StateIds& ids, Index owned) {
   if (ascending >= owned) return {};
   Buffer<Index> order(owned);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, key);
+  std::ranges::stable_sort(order, {}, key);
   return order;
 }
 
@@ -89,7 +89,7 @@ Buffer<Index> StateLookup::find_keys(std::span<const Key> keys) const {
 
   Buffer<Index> states(keys.size(), unknown);
   for (std::size_t k = 0; k < answers.size(); ++k) {
-    if (answers[k] != unknown) states[asked.items[k]] = answers[k];
+    if (Index& state = states[asked.items[k]]; state == unknown) state = answers[k];
   }
   return states;
 }

@@ -96,5 +96,16 @@ TEST(StateLookup, FindsIdsInAnyOrder) {
   }
 }
 
+TEST(StateLookup, FindsTheFirstOfStatesThatShareAnId) {
+  const Partition partition = Partition::even(Communicator::world(), 90);
+  Buffer<std::int64_t> numbers;
+  for (Index state = partition.first(); state < partition.end(); ++state) {
+    numbers.push_back(2 - state % 3);
+  }
+  const std::vector<std::string> texts{"0", "1", "2"};
+  EXPECT_EQ(StateLookup(partition, StateIds::numbers(numbers)).find(texts),
+            (Buffer<Index>{2, 1, 0}));
+}
+
 }  // namespace
 }  // namespace valuerank::test

@@ -16,7 +16,8 @@ class StateLookup {
   StateLookup(const Partition& partition, const StateIds& ids);
 
   /// Collective. The state that each of this rank's `texts` stands for, or `unknown`. A name must
-  /// match exactly; a number may also be written as 007 or 7.0.
+  /// match exactly; a number may also be written as 007 or 7.0. Of states that share an id, the
+  /// first is found.
   [[nodiscard]] Buffer<Index> find(std::span<const std::string> texts) const;
 
  private:

@@ -180,7 +180,7 @@ StateIds read_ids(const Reader& file, const Partition& partition) {
   });
   if (ids.kind() == StateIds::Kind::consecutive) return ids;
 
-  // Of two states with the same id, the lookup finds only one.
+  // Of two states with the same id, the lookup finds the first.
   Index repeated = partition.owned();
   hdf5::find_states(partition, ids, ids, partition.owned(), [&](Index first, auto states) {
     for (Index k = 0; k < std::ssize(states); ++k) {
