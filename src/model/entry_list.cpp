@@ -55,11 +55,14 @@ Graph EntryList::assemble(const Communicator& communicator, Index states, bool m
       communicator, states, RowCollector::count(communicator, states, entries_of(chunks_)));
 
   // Each batch is freed as soon as it is binned, so that only part of the entries is held twice.
-  constexpr std::size_t batches = 4;
+  // Batches shrink, because mirrored entries take more room in the bins than here, and leave
+  // little to spare at the end.
+  constexpr int batches = 12;
   RowCollector collector(partition);
-  for (std::size_t b = 0; b < batches; ++b) {
-    const std::span batch(chunks_.data() + chunks_.size() * b / batches,
-                          chunks_.data() + chunks_.size() * (b + 1) / batches);
+  std::span<Chunk> rest = chunks_;
+  for (int left = batches; left > 0; --left) {
+    const std::span batch = rest.first(left == 1 ? rest.size() : (rest.size() + 3) / 4);
+    rest = rest.subspan(batch.size());
     collector.add(entries_of(batch));
     for (Chunk& chunk : batch) chunk = {};
   }

@@ -3,6 +3,15 @@
 #include <charconv>
 
 namespace valuerank {
+namespace {
+
+std::size_t letters_in(std::span<const Name> keys) {
+  std::size_t letters = 0;
+  for (const Name& name : keys) letters += name.text.size();
+  return letters;
+}
+
+}  // namespace
 
 std::optional<std::int64_t> whole_number(std::string_view text) {
   std::int64_t number = 0;
@@ -19,6 +28,7 @@ StateIds ids_from(std::span<const std::int64_t> keys) {
 StateIds ids_from(std::span<const Name> keys) {
   Buffer<char> letters;
   Buffer<std::int64_t> offsets(1, 0);
+  letters.reserve(letters_in(keys));
   offsets.reserve(keys.size() + 1);
   for (const Name& name : keys) {
     letters.insert(letters.end(), name.text.begin(), name.text.end());
@@ -36,6 +46,7 @@ ReceivedKeys<std::int64_t> exchange_keys(const Communicator& communicator,
 ReceivedKeys<Name> exchange_keys(const Communicator& communicator, std::span<const Name> keys,
                                  std::span<const Count> offsets) {
   ByRank<char> letters{{}, {0}};
+  letters.items.reserve(letters_in(keys));
   Buffer<std::uint32_t> own_lengths(keys.size());
   for (int r = 0; r < communicator.size(); ++r) {
     for (Count k = offsets[r]; k < offsets[r + 1]; ++k) {

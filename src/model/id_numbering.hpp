@@ -58,11 +58,13 @@ Buffer<Count> merged_order(const ByRank<Key>& runs) {
   return order;
 }
 
-/// Collective. A sample sort of ids. This rank's `keys` ascend and are distinct.
+/// Collective. A sample sort of ids. This rank's `keys` ascend and are distinct. The
+/// `letters` that names among them point to are freed once sent.
 template <class Key>
-Numbering number_keys(const Communicator& communicator, Buffer<Key> keys) {
+Numbering number_keys(const Communicator& communicator, Buffer<Key> keys, Buffer<char> letters) {
   const auto received = exchange_keys(communicator, keys, cuts_by_sample<Key>(communicator, keys));
   release(keys);
+  release(letters);
   Buffer<Key> distinct;
   Buffer<Index> states;
   Index owned = 0;
@@ -80,15 +82,6 @@ Numbering number_keys(const Communicator& communicator, Buffer<Key> keys) {
   for (Index& state : states) state += partition.first();
   return {std::move(partition), ids_from(distinct),
           communicator.exchange<Index>(states, received.offsets).items};
-}
-
-/// Collective. The ids of `numbering`, moved to their owners under `target`.
-template <class Key>
-StateIds ids_under(const Partition& target, const Numbering& numbering) {
-  Buffer<Key> keys(numbering.partition.owned());
-  for (Index i = 0; i < numbering.partition.owned(); ++i) keys[i] = key_of<Key>(numbering.ids, i);
-  return ids_from(
-      exchange_keys(target.communicator(), keys, numbering.partition.offsets_in(target)).items);
 }
 
 }  // namespace valuerank

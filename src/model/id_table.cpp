@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <limits>
+#include <numeric>
 
 #include "model/id_numbering.hpp"
 
@@ -32,6 +34,34 @@ std::optional<std::int64_t> start_of_run(const Numbering& numbering) {
   const auto most = communicator.max(owned > 0 ? numbering.ids.number(owned - 1) : Limits::min());
   if (least < 0 || least > most || most == Limits::max()) return std::nullopt;
   return most - least + 1 == numbering.partition.states() ? std::optional(least) : std::nullopt;
+}
+
+// Collective. The ids of `numbering`, moved to their owners under `target`.
+StateIds ids_under(const Partition& target, const Numbering& numbering) {
+  const Partition& source = numbering.partition;
+  const StateIds& ids = numbering.ids;
+  if (!ids.named()) {
+    Buffer<std::int64_t> numbers(source.owned());
+    for (Index i = 0; i < source.owned(); ++i) numbers[i] = ids.number(i);
+    return StateIds::numbers(source.move_to(target, std::move(numbers)));
+  }
+
+  Buffer<std::uint32_t> lengths(source.owned());
+  for (Index i = 0; i < source.owned(); ++i) {
+    lengths[i] = static_cast<std::uint32_t>(ids.name(i).size());
+  }
+  lengths = source.move_to(target, std::move(lengths));
+  Buffer<std::int64_t> offsets(lengths.size() + 1, 0);
+  std::inclusive_scan(lengths.begin(), lengths.end(), offsets.begin() + 1, std::plus(),
+                      std::int64_t{0});
+
+  std::vector<Count> cuts = source.offsets_in(target);
+  for (Count& cut : cuts) {
+    cut = cut < source.owned() ? ids.name(static_cast<Index>(cut)).data() - ids.letters().data()
+                               : std::ssize(ids.letters());
+  }
+  return StateIds::names(target.communicator().exchange<char>(ids.letters(), cuts).items,
+                         std::move(offsets));
 }
 
 }  // namespace
@@ -125,7 +155,8 @@ Numbering IdTable::number(const Communicator& communicator, EntryList& entries) 
     }
   });
 
-  Numbering numbering = number_keys(communicator, std::move(keys));
+  release(offsets_);
+  Numbering numbering = number_keys(communicator, std::move(keys), std::move(letters_));
   const Buffer<Index> states_in_order = std::move(numbering.states);
   if (const auto least = start_of_run(numbering); least && end_code == small_limit) {
     entries.renumber([&](Index small) { return static_cast<Index>(small - *least); });
@@ -146,9 +177,8 @@ Model IdTable::assemble(const Communicator& communicator, EntryList entries, boo
   Graph graph = std::move(entries).assemble(communicator, numbering.partition.states(), mirrored);
   const Partition& target = graph.partition();
   const auto least = start_of_run(numbering);
-  StateIds ids = least   ? StateIds::consecutive(*least + target.first())
-                 : named ? ids_under<Name>(target, numbering)
-                         : ids_under<std::int64_t>(target, numbering);
+  StateIds ids =
+      least ? StateIds::consecutive(*least + target.first()) : ids_under(target, numbering);
   return {std::move(graph), std::move(ids), std::nullopt};
 }
 

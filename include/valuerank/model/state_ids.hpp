@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,8 @@ class StateIds {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool named() const { return kind_ == Kind::names; }
+  /// All owned states' names, one after another.
+  [[nodiscard]] std::span<const char> letters() const { return letters_; }
 
   /// These take an owned state, counted from the rank's first.
   [[nodiscard]] std::int64_t number(Index state) const {
