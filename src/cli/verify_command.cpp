@@ -26,38 +26,38 @@ Arguments with_criterion(const Communicator& communicator, const Arguments& give
 
 }  // namespace
 
-bool run_verify(const Communicator& communicator, const Arguments& given) {
-  const Arguments arguments = with_criterion(communicator, given);
-  const double tolerance = arguments.solver.tolerance;
-  Summary summary(communicator, arguments);
-  Model model = load_model(communicator, arguments, arguments.discount.has_value());
+bool run_verify(const Communicator& communicator, const Arguments& arguments) {
+  const Arguments problem = with_criterion(communicator, arguments);
+  const double tolerance = problem.solver.tolerance;
+  Summary summary(communicator, problem);
+  Model model = load_model(communicator, problem, problem.discount.has_value());
   const Buffer<double> values =
-      read_result_values(arguments.result, model.graph.partition(), model.ids);
+      read_result_values(problem.result, model.graph.partition(), model.ids);
 
   Verdict verdict{};
-  if (arguments.discount) {
-    const Buffer<double> rewards = load_rewards(arguments, model);
+  if (problem.discount) {
+    const Buffer<double> rewards = load_rewards(problem, model);
     summary.end_load(model.graph);
-    verdict = verify_values(model.graph, rewards, *arguments.discount, values, tolerance);
+    verdict = verify_values(model.graph, rewards, *problem.discount, values, tolerance);
   } else {
     model.rewards.reset();
     const Buffer<double> uniform(values.size(), 1);
-    const std::optional<Buffer<double>> personal = load_restart(arguments, model);
+    const std::optional<Buffer<double>> personal = load_restart(problem, model);
     const Buffer<double>& restart = personal ? *personal : uniform;
     summary.end_load(model.graph);
     verdict = verify_pagerank(model.graph,
-                              {*arguments.damping, restart, arguments.dangling == Dangling::stay,
-                               arguments.dangling == Dangling::uniform ? uniform : restart},
+                              {*problem.damping, restart, problem.dangling == Dangling::stay,
+                               problem.dangling == Dangling::uniform ? uniform : restart},
                               values, tolerance);
   }
 
   summary.end_solve(
       "verify", {verdict.within_tolerance, verdict.error_bound, verdict.residual, verdict.work});
-  summary.add("result", arguments.result);
+  summary.add("result", problem.result);
   summary.add("tolerance", tolerance);
   const std::string finding = fmt::format(
       "{} is {} the tolerance {}: its l1 residual is {:.2e}, and its error at most {:.2e}",
-      arguments.result, verdict.within_tolerance ? "within" : "NOT shown to be within", tolerance,
+      problem.result, verdict.within_tolerance ? "within" : "NOT shown to be within", tolerance,
       verdict.residual, verdict.error_bound);
   summary.say(finding);
   summary.finish();

@@ -66,6 +66,18 @@ const Format* choose_format(const TextFile& file, const std::optional<std::strin
   return format;
 }
 
+// The model layer refuses some inputs too, and knows nothing of files.
+LoadedModel read_naming_file(const Format& format, const TextFile& file,
+                             const ReadOptions& options) {
+  try {
+    return format.read(file, options);
+  } catch (const SharedError& error) {
+    const std::string_view message = error.what();
+    if (error.fault() != Fault::bad_input || message.starts_with(file.path())) throw;
+    throw SharedError(error.fault(), fmt::format("{}: {}", file.path(), message));
+  }
+}
+
 }  // namespace
 
 Model read_model(const Communicator& communicator, const std::string& path,
@@ -76,7 +88,7 @@ Model read_model(const Communicator& communicator, const std::string& path,
   if (!name && hdf5::is_hdf5(communicator, path)) name = "h5";
   const Format* format =
       file.agreed([&](const TextFile& same) { return choose_format(same, name); });
-  LoadedModel loaded = format->read(file, options);
+  LoadedModel loaded = read_naming_file(*format, file, options);
   require_stochastic_rows(loaded.model, options, [&](const std::string& id) {
     if (!loaded.layout) return path;
     const std::size_t column = options.transpose ? loaded.layout->target : loaded.layout->source;

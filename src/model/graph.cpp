@@ -33,7 +33,8 @@ Index tidy_row(SparseRows& rows, Index begin, Index end, std::vector<Entry>& row
     for (; k < row.size() && row[k].first == rows.columns[kept]; ++k) sum += row[k].second;
     rows.values[kept] = static_cast<double>(sum);
     if (std::isinf(rows.values[kept])) {
-      throw Error(Fault::bad_input, "repeated entries add up to more than a double can hold");
+      throw Error(Fault::bad_input,
+                  "the weights of a repeated edge add up to more than a double can hold");
     }
   }
   return kept;

@@ -63,10 +63,10 @@ class Rlgl {
     const System& system = iterate_.system();
     Guard guard(system);
     while (lights_.affords_round()) {
-      if (with_restarts) spread_restarts();
+      if (with_restarts && !spread_restarts()) return false;
       const Survey now = survey();
       iterate_.report(now.norm);
-      if (now.norm <= target) break;
+      if (now.norm <= target || !std::isfinite(now.cash)) break;
       if (with_restarts && !guard.accepts(now.cash / now.history, iterate_.meter().entries()))
         return false;
       const double threshold = threshold_for(now);
@@ -110,24 +110,32 @@ class Rlgl {
     double norm, cash, history, greatest_priority;
   };
 
-  void spread_restarts() {
+  // Returns false, having done nothing, where the history has outgrown anything that it could be.
+  bool spread_restarts() {
     const std::span x = lights_.x();
     const std::span residual = lights_.residual();
-    std::array<double, 2> sums{};
+    std::array<double, 3> sums{};
     for (Index i = 0; i < flow_.states(); ++i) {
       sums[0] += weights_[i] * residual[i];
       sums[1] += weights_[i] * restarts_.rewards[i];
+      sums[2] += weights_[i] * (x[i] + restarts_.lift);
     }
     iterate_.system().communicator().sum_each<double>(sums);
+    const auto [cash, restart, history] = sums;
+    if (!(std::abs(history) * (1 - iterate_.system().factor()) <= 1e4 * restart)) return false;
+
     // The history has absorbed this much of the restart distribution. While that is little, rough
     // weights can get even its sign wrong, so the scale changes by bounded steps.
-    const double absorbed = sums[1] - sums[0];
-    const double growth = absorbed > 0 ? std::clamp(sums[0] / absorbed, -0.75, 3.0) : 3;
+    const double absorbed = restart - cash;
+    double growth = absorbed > 0 ? std::clamp(cash / absorbed, -0.75, 3.0) : 3;
+    // Negative cash can overdraw the whole history. Only its proportions matter, so turn it over.
+    if (history < 0) growth = -2;
     for (Index i = 0; i < flow_.states(); ++i) {
       if (weights_[i] == 0) continue;
       x[i] += growth * (x[i] + restarts_.lift);
       residual[i] -= growth * (restarts_.rewards[i] - residual[i]);
     }
+    return true;
   }
 
   double priority(Index state) {

@@ -130,6 +130,8 @@ class Program(unittest.TestCase):
         self.write("value.csv", "precious")
         self.write("bad.txt", "1 2 1\n" * 500 + "2 1 -1\n" + "2 1 1\n" * 500)
         self.refuse("pagerank bad.txt -o value.csv", 3, "bad.txt:501: ")
+        self.write("huge.txt", "1 2 1e308\n1 2 1e308\n")
+        self.refuse("pagerank huge.txt -o value.csv", 3, "huge.txt: ")
         self.write("weights.txt", "1 2 3\n2 1 2\n")
         self.refuse(
             "evaluate weights.txt --rewards 1 --discount 0.5 -o value.csv", 3, "--normalize"

@@ -56,6 +56,15 @@ std::vector<double> few_weights(Index states, int seed) {
   return weights;
 }
 
+SmallGraph star(Index leaves) {
+  SmallGraph graph{leaves + 1, {}};
+  for (Index leaf = 1; leaf <= leaves; ++leaf) {
+    graph.edges.push_back({0, leaf});
+    graph.edges.push_back({leaf, 0});
+  }
+  return graph;
+}
+
 TEST(PageRank, MatchesDenseSolvesUnderEachDanglingRule) {
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
@@ -70,17 +79,32 @@ TEST(PageRank, MatchesDenseSolvesUnderEachDanglingRule) {
 TEST(PageRank, AStarHasItsClosedForm) {
   constexpr Index leaves = 5000;
   constexpr double c = 0.85;
-  Case star{{leaves + 1, {}}, c};
-  for (Index leaf = 1; leaf <= leaves; ++leaf) {
-    star.graph.edges.push_back({0, leaf});
-    star.graph.edges.push_back({leaf, 0});
-  }
+  const Case global{star(leaves), c};
   const double hub = (c + (1 - c) / (leaves + 1)) / (1 + c);
   std::vector<double> expected(leaves + 1, (1 - hub) / leaves);
   expected[0] = hub;
   for (const Setting& setting : all_methods()) {
     SCOPED_TRACE(setting.name);
-    EXPECT_TRUE(star.solve(setting.options, expected).converged);
+    EXPECT_TRUE(global.solve(setting.options, expected).converged);
+  }
+}
+
+TEST(PageRank, RestartsAtTwoLeavesOfAStar) {
+  // RLGL's cash swings between the hub and the leaves, and overdraws the history.
+  constexpr Index leaves = 3000;
+  constexpr double c = 0.99;
+  Case personal{star(leaves), c, Dangling::restart, std::vector<double>(leaves + 1, 0)};
+  const double hub = c / (1 + c);
+  std::vector<double> expected(leaves + 1, c * hub / leaves);
+  expected[0] = hub;
+  for (const Index leaf : {1, 7}) {
+    personal.restart[leaf] = 1;
+    expected[leaf] += (1 - c) / 2;
+  }
+  for (Setting setting : own_methods()) {
+    SCOPED_TRACE(setting.name);
+    setting.options.tuning = {};
+    EXPECT_TRUE(personal.solve(setting.options, expected).converged);
   }
 }
 

@@ -57,7 +57,7 @@ struct Tuning {
 
 struct SolverOptions {
   Method method = Method::automatic;
-  Schedule schedule = Schedule::theta;
+  Schedule schedule = Schedule::round_robin;
   /// Of values, relative to the largest. Of a distribution, in the l1 norm.
   double tolerance = 1e-8;
   /// Where given, the l1 norm of the residual to stop at, in place of `tolerance`.
