@@ -27,7 +27,8 @@ class PetscCorrector : public Corrector {
     PetscBool given = PETSC_FALSE;
     check_petsc(PetscOptionsHasName(nullptr, prefix, "-ksp_rtol", &given));
     user_sets_tolerance_ = given == PETSC_TRUE;
-    check_petsc(KSPGetTolerances(solver_.get(), nullptr, nullptr, nullptr, &most_iterations_));
+    check_petsc(
+        KSPGetTolerances(solver_.get(), &relative_, &absolute_, &divergence_, &most_iterations_));
     if (is_one_of({KSPBCGS, KSPFBCGS, KSPIBCGS, KSPBCGSL, KSPBICG, KSPCGS, KSPTFQMR})) {
       passes_per_iteration_ = 2;
     }
@@ -48,8 +49,8 @@ class PetscCorrector : public Corrector {
     Iterate::Loan loan = iterate.borrow();
     // PETSc measures another norm, of the preconditioned residual, so leave it some room.
     const double reduction = std::max(0.25 * target / loan.certificate.norm, 1e-14);
-    check_petsc(KSPSetTolerances(solver_.get(), user_sets_tolerance_ ? PETSC_DEFAULT : reduction,
-                                 PETSC_DEFAULT, PETSC_DEFAULT, iterations));
+    check_petsc(KSPSetTolerances(solver_.get(), user_sets_tolerance_ ? relative_ : reduction,
+                                 absolute_, divergence_, iterations));
     // Scaled to 1, so that squares neither overflow nor underflow.
     const double size = loan.certificate.norm;
     for (double& entry : loan.residual) entry /= size;
@@ -78,6 +79,7 @@ class PetscCorrector : public Corrector {
   std::optional<OperatorMatrix> matrix_;
   KspHandle solver_;
   bool user_sets_tolerance_ = false;
+  double relative_ = 0, absolute_ = 0, divergence_ = 0;
   Index most_iterations_ = 0;
   int passes_per_iteration_ = 1;
 };
