@@ -27,7 +27,7 @@ Solution solve_fixed_point(const Graph& matrix, Unknowns unknowns, double factor
     refine_whole(options.max_work);
     return solution;
   }
-  // Finding the classes costs as much as dozens of tuned passes, which most models never need. The
+  // Finding the classes costs as much as 10 to 20 tuned passes, all that most models need. The
   // other methods only check here whether they start at the answer.
   const double passes_first =
       options.method == Method::automatic ? options.tuning.passes_before_classes : 0;
