@@ -105,12 +105,12 @@ class Parser {
  private:
   void imply_method(const CLI::App& chosen, const std::string& option, Method method) {
     const CLI::Option* given = chosen.get_option_no_throw("--method");
-    const bool settled = implied_ || given == nullptr || given->count() > 0;
+    const bool settled =
+        arguments_.solver.method != Method::automatic || given == nullptr || given->count() > 0;
     if (settled && arguments_.solver.method != method) {
       throw usage(fmt::format("{} needs --method {}", option, name_in(method_names, method)));
     }
     arguments_.solver.method = method;
-    implied_ = true;
   }
 
   [[nodiscard]] bool is_command(const std::string& word) {
@@ -220,7 +220,6 @@ class Parser {
                 "valuerank"};
   Arguments arguments_;
   bool scheduled_ = false;
-  bool implied_ = false;
 };
 
 bool is_option(const std::string& word) {

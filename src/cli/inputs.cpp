@@ -1,10 +1,10 @@
 #include "cli/inputs.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <filesystem>
 
 #include "cli/names.hpp"
+#include "valuerank/base/parse.hpp"
 #include "valuerank/generators/generate.hpp"
 #include "valuerank/io/read_table.hpp"
 
@@ -13,10 +13,7 @@ namespace {
 
 std::optional<double> as_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return number;
+  return parse_exactly<double>(text);
 }
 
 // Calls visit(attribute's name, member) for each argument that defines the problem.

@@ -1,22 +1,13 @@
 #include "cli/summary.hpp"
 
 #include <cstdio>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "cli/inputs.hpp"
+#include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
 namespace {
-
-// getrusage would count the memory of whatever started this process.
-Count peak_resident_bytes() {
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("VmHWM:")) return std::stoll(line.substr(6)) * 1024;
-  }
-  return 0;
-}
 
 std::string counted(Count count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -77,7 +68,7 @@ void Summary::end_solve(const std::string& method, const Outcome& outcome) {
 
 Attributes Summary::end_write() {
   write_seconds_ += lap();
-  peak_memory_ = communicator_.sum(peak_resident_bytes());
+  peak_memory_ = peak_memory(communicator_);
   Attributes all = facts_;
   all.insert(all.end(), {{"peak_memory_bytes", peak_memory_},
                          {"seconds_load", load_seconds_},

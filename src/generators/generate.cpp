@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "generators/family.hpp"
+#include "valuerank/base/parse.hpp"
 
 namespace valuerank {
 namespace {
@@ -44,12 +44,11 @@ const Item& find_named(const std::vector<Item>& items, std::string_view name,
 }
 
 double parse_value(const Parameter& parameter, std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto value = parse_exactly<double>(text);
   const bool whole = parameter.kind == Parameter::Kind::whole;
-  if (error == std::errc() && end == text.data() + text.size() && value >= parameter.least &&
-      value <= parameter.most && (!whole || value == std::floor(value))) {
-    return value;
+  if (value && *value >= parameter.least && *value <= parameter.most &&
+      (!whole || *value == std::floor(*value))) {
+    return *value;
   }
   const std::string allowed = parameter.least == parameter.most
                                   ? fmt::format("{}", parameter.least)

@@ -1,7 +1,5 @@
 #include "model/id_keys.hpp"
 
-#include <charconv>
-
 namespace valuerank {
 namespace {
 
@@ -12,14 +10,6 @@ std::size_t letters_in(std::span<const Name> keys) {
 }
 
 }  // namespace
-
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return number;
-}
 
 StateIds ids_from(std::span<const std::int64_t> keys) {
   return StateIds::numbers({keys.begin(), keys.end()});

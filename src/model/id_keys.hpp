@@ -24,9 +24,6 @@ struct Name {
   }
 };
 
-/// The integer that `text` holds, if it holds nothing else.
-std::optional<std::int64_t> whole_number(std::string_view text);
-
 template <class Key>
 Key key_of(const StateIds& ids, Index state) {
   if constexpr (std::is_same_v<Key, Name>) {

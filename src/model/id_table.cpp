@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "model/id_numbering.hpp"
+#include "valuerank/base/parse.hpp"
 
 namespace valuerank {
 namespace {
@@ -67,7 +68,7 @@ StateIds ids_under(const Partition& target, const Numbering& numbering) {
 }  // namespace
 
 Index IdTable::code(std::string_view text) {
-  const auto value = whole_number(text);
+  const auto value = parse_exactly<std::int64_t>(text);
   const bool numeric = value && view(fmt::format_int(*value)) == text;
   if (numeric && *value >= 0) return code(*value);
   named_ = named_ || !numeric;
@@ -144,7 +145,8 @@ Numbering IdTable::number(const Communicator& communicator, EntryList& entries) 
       for (Index k = small_limit; k < end_code; ++k) add({text_of(k)});
     } else {
       for_each_set_bit(small_, add);
-      for (Index k = small_limit; k < end_code; ++k) add(whole_number(text_of(k)).value());
+      for (Index k = small_limit; k < end_code; ++k)
+        add(parse_exactly<std::int64_t>(text_of(k)).value());
     }
     if (!std::ranges::is_sorted(placed)) std::ranges::sort(placed);
     keys.reserve(placed.size());

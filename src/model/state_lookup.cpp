@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/id_keys.hpp"
+#include "valuerank/base/parse.hpp"
 
 namespace valuerank {
 namespace {
@@ -28,7 +29,7 @@ std::optional<std::int64_t> number_in(std::string_view text) {
       text.find_first_not_of('0', point + 1) != std::string_view::npos) {
     return std::nullopt;
   }
-  return whole_number(text.substr(0, point));
+  return parse_exactly<std::int64_t>(text.substr(0, point));
 }
 
 // For each rank, the places of the keys that lie between its least and its greatest id. Where ids

@@ -15,7 +15,7 @@ constexpr double slack = 1 + 1e-6;
 Certificate::Certificate(const System& system, const ResidualSummary& of_residual, const Goal& goal)
     : summary(of_residual),
       in_l1(!system.of_values() || goal.residual_tolerance),
-      norm(norm_of(std::max(summary.greatest, -summary.least), summary.absolute_sum)) {
+      norm(norm_of(summary.largest(), summary.absolute_sum)) {
   if (summary.absolute_sum == 0 && summary.greatest_magnitude == 0) {
     met = true;  // Zero solves the equation exactly.
   } else if (!std::isfinite(summary.absolute_sum)) {
@@ -29,7 +29,7 @@ Certificate::Certificate(const System& system, const ResidualSummary& of_residua
 
 void Certificate::certify_values(const System& system, const Goal& goal) {
   const double leak = 1 - system.factor();
-  const double greatest = std::max(summary.greatest, -summary.least);
+  const double greatest = summary.largest();
   const double rounding = summary.greatest_rounding + underflow;
   const auto states = static_cast<double>(system.active_states());
   error_bound = slack * (greatest + rounding) / leak;

@@ -3,7 +3,7 @@
 
 #include "pagerank/corrector.hpp"
 #include "pagerank/operator_matrix.hpp"
-#include "valuerank/parallel/free_memory.hpp"
+#include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
 namespace {

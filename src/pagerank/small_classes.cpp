@@ -6,6 +6,7 @@
 
 #include "pagerank/refine.hpp"
 #include "valuerank/kernels/elimination.hpp"
+#include "valuerank/parallel/look_up.hpp"
 
 namespace valuerank {
 namespace {
@@ -99,7 +100,6 @@ class Gathered {
 
   // The values are those of the rows, then those of the states outside, fetched from their owners.
   void resolve_columns(std::span<const double> x) {
-    const Partition& partition = system_.partition();
     std::vector<std::pair<Index, Index>> places;
     for (const Row& row : rows_) {
       places.emplace_back(row.state, static_cast<Index>(values_.size()));
@@ -108,26 +108,18 @@ class Gathered {
     std::ranges::sort(places);
 
     std::vector<Index> wanted;
-    std::vector<std::vector<Entry*>> waiting(system_.communicator().size());
     for (Entry& entry : entries_) {
       const auto found = std::ranges::lower_bound(places, std::pair(entry.column, Index{0}));
       if (found != places.end() && found->first == entry.column) {
         entry.column = found->second;
       } else {
-        wanted.push_back(entry.column);
-        waiting[partition.owner(entry.column)].push_back(&entry);
+        const auto place = static_cast<Index>(rows_.size() + wanted.size());
+        wanted.push_back(std::exchange(entry.column, place));
       }
     }
-    const auto asked = system_.communicator().route<Index>(
-        wanted, [&](Index state) { return partition.owner(state); });
-    std::vector<double> answers;
-    for (const Index state : asked.items) answers.push_back(x[state - partition.first()]);
-    const auto fetched = system_.communicator().exchange<double>(answers, asked.offsets).items;
-    auto place = static_cast<Index>(values_.size());
-    values_.insert(values_.end(), fetched.begin(), fetched.end());
-    for (const auto& of_one_owner : waiting) {
-      for (Entry* entry : of_one_owner) entry->column = place++;
-    }
+    look_up(
+        system_.partition(), wanted, [&](Index state) { return x[state]; },
+        [&](std::size_t /*k*/, double value) { values_.push_back(value); });
   }
 
   struct Exits {

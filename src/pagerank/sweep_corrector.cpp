@@ -86,8 +86,7 @@ class SweepCorrector : public Corrector {
   void correct(SweptSystem<Real>& swept, Iterate& iterate, double target) {
     Iterate::Loan loan = iterate.borrow();
     const Certificate& certificate = loan.certificate;
-    const double size =
-        std::max({certificate.summary.greatest, -certificate.summary.least, underflow * 1e3});
+    const double size = std::max(certificate.summary.largest(), underflow * 1e3);
     const auto norm_of = [&](const Norms& norms) {
       // A sum, unlike a maximum, passes a NaN on.
       const double own = std::isfinite(norms.sum) ? certificate.norm_of(norms.greatest, norms.sum)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <span>
 
@@ -21,6 +22,9 @@ struct ResidualSummary {
   double total_rounding = 0;
   double greatest_magnitude = 0;  ///< Of x.
   double total = 0;               ///< Of x.
+
+  /// max|R|
+  [[nodiscard]] double largest() const { return std::max(greatest, -least); }
 };
 
 /// Sets `residual` to b + c·M·x - x, and to 0 in states that are not active. An empty `b` is zero.

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
+
+#include "valuerank/base/parse.hpp"
 
 namespace valuerank {
 namespace {
@@ -95,11 +96,7 @@ std::optional<double> to_number(std::string_view text, char decimal_mark) {
 }
 
 std::optional<std::int64_t> to_count(std::string_view text) {
-  std::int64_t count = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, count);
-  if (parsed.ec != std::errc() || parsed.ptr != end || text[0] == '-') return std::nullopt;
-  return count;
+  return text.starts_with('-') ? std::nullopt : parse_exactly<std::int64_t>(text);
 }
 
 double number_field(const Line& line, std::string_view field, char decimal_mark,

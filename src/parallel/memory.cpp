@@ -1,4 +1,4 @@
-#include "valuerank/parallel/free_memory.hpp"
+#include "valuerank/parallel/memory.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -7,10 +7,11 @@
 namespace valuerank {
 namespace {
 
-Count free_on_machine() {
-  std::ifstream memory("/proc/meminfo");
-  for (std::string line; std::getline(memory, line);) {
-    if (line.starts_with("MemAvailable:")) return std::stoll(line.substr(13)) * 1024;
+// The size on a line such as "VmHWM:  1234 kB", or 0 without one.
+Count bytes_listed(const char* path, std::string_view label) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(label)) return std::stoll(line.substr(label.size())) * 1024;
   }
   return 0;
 }
@@ -47,8 +48,13 @@ int ranks_on_machine(const Communicator& communicator) {
 }  // namespace
 
 Count free_memory_per_rank(const Communicator& communicator) {
-  return communicator.min(within_control_groups(free_on_machine()) /
-                          ranks_on_machine(communicator));
+  const Count free = within_control_groups(bytes_listed("/proc/meminfo", "MemAvailable:"));
+  return communicator.min(free / ranks_on_machine(communicator));
+}
+
+Count peak_memory(const Communicator& communicator) {
+  // getrusage would count the memory of whatever started this process.
+  return communicator.sum(bytes_listed("/proc/self/status", "VmHWM:"));
 }
 
 }  // namespace valuerank
