@@ -54,6 +54,11 @@ class Parser {
     add_pagerank_options(pagerank);
     add_solver_options(pagerank);
 
+    CLI::App& stationary =
+        command("stationary", "Each class's stationary distribution, or its quasi-stationary one",
+                "Example:\n  valuerank stationary roads.mtx --normalize -o stationary.h5");
+    add_solver_options(stationary);
+
     CLI::App& classes =
         command("classes", "The communicating classes, which are recurrent, and their order",
                 "Example:\n  valuerank classes web.txt.gz -o classes.csv");
@@ -145,13 +150,21 @@ class Parser {
   }
 
   void add_tolerance(CLI::App& app) {
-    app.add_option("--tol", arguments_.solver.tolerance,
-                   "The error allowed: relative to the largest |value|, or in l1 for PageRank")
+    app.add_option(
+           "--tol", arguments_.solver.tolerance,
+           "The error allowed: relative to the largest |value|, or in l1 for a distribution")
         ->capture_default_str();
   }
 
   void add_value_options(CLI::App& app) {
-    app.add_option("--discount", arguments_.discount, "The discount, at least 0 and below 1");
+    app.add_option("--discount", arguments_.discount, "The discount; 1 gives the total reward");
+    CLI::Option* until = app.add_option("--until", arguments_.until,
+                                        "The reward until these states, such as 3,17, are hit");
+    CLI::Option* reach =
+        app.add_option("--reach", arguments_.reach, "The probability of ever hitting these states")
+            ->excludes("--discount", until);
+    app.add_flag("--average", arguments_.average, "The long-run reward per step, and the bias")
+        ->excludes("--discount", until, reach);
     app.add_option("--rewards", arguments_.rewards,
                    "A CSV of state,reward, or one number for all; it replaces the model's own");
   }
@@ -206,13 +219,15 @@ class Parser {
           "--damping must be below 1; without restarts, PageRank is the `stationary` distribution");
     }
     if (!fraction(arguments_.damping)) throw usage("--damping must be at least 0 and below 1");
-    if (!fraction(arguments_.discount)) throw usage("--discount must be at least 0 and below 1");
+    if (!fraction(arguments_.discount) && arguments_.discount != 1) {
+      throw usage("--discount must be from 0 to 1");
+    }
     if (!positive(solver.tolerance)) throw usage("--tol must be a number above 0");
     if (!positive(solver.residual_tolerance))
       throw usage("--residual-tol must be a number above 0");
     if (!(solver.max_work >= 0)) throw usage("--max-work must be at least 0");
-    if (arguments_.command == "evaluate" && !arguments_.discount) {
-      throw usage("evaluate needs a criterion, such as --discount 0.9");
+    if (arguments_.command == "evaluate" && !arguments_.has_criterion()) {
+      throw usage("evaluate needs a criterion: --discount, --until, --reach or --average");
     }
   }
 

@@ -25,8 +25,12 @@ struct Arguments {
   bool normalize = false;
   std::optional<std::string> rewards, restart, initial;
   std::optional<double> discount, damping;
+  std::optional<std::string> until, reach;  ///< Sets of states.
+  bool average = false;
   std::optional<Dangling> dangling;
   SolverOptions solver;
+
+  [[nodiscard]] bool has_criterion() const { return discount || until || reach || average; }
 };
 
 /// `words` leave out the program's name. Throws a usage error.

@@ -20,6 +20,9 @@ std::optional<double> as_number(std::string_view text) {
 template <class SomeArguments, class Visit>
 void for_each_problem_argument(SomeArguments& arguments, Visit visit) {
   visit("discount", arguments.discount);
+  visit("until", arguments.until);
+  visit("reach", arguments.reach);
+  visit("average", arguments.average);
   visit("rewards", arguments.rewards);
   visit("damping", arguments.damping);
   visit("restart", arguments.restart);

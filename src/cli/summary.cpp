@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/inputs.hpp"
+#include "cli/names.hpp"
 #include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
@@ -61,7 +62,7 @@ void Summary::end_solve(const std::string& method, const Outcome& outcome) {
   add("method", method);
   add("converged", outcome.converged);
   add("error_bound", outcome.error_bound);
-  add("bound_kind", std::string("proved"));
+  add("bound_kind", name_in(bound_kind_names, outcome.bound_kind));
   add("residual", outcome.residual);
   add("work", outcome.work);
 }

@@ -104,9 +104,10 @@ ResidualSummary compute_residual(const Equation& equation, std::span<const doubl
       terms += matrix.remote.length(i);
     }
     const double source = b.empty() ? 0 : b[i];
-    const double own = own_factor * x[i];
-    const double roundings = (std::min(terms, piece) + other_roundings) * c * sum.magnitude +
-                             4 * (std::abs(source) + std::abs(own));
+    const double own = (own_factor + c * equation.exit(i)) * x[i];
+    const double roundings =
+        (std::min(terms, piece) + other_roundings) * c * sum.magnitude +
+        (equation.exits.empty() ? 4 : other_roundings) * (std::abs(source) + std::abs(own));
     if (!rounding.empty()) rounding[i] = unit_roundoff * roundings;
     return RowResult{(source - own) + c * sum.value, unit_roundoff * roundings, x[i]};
   });

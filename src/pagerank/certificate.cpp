@@ -20,6 +20,8 @@ Certificate::Certificate(const System& system, const ResidualSummary& of_residua
     met = true;  // Zero solves the equation exactly.
   } else if (!std::isfinite(summary.absolute_sum)) {
     norm = error_bound = residual = infinity;
+  } else if (goal.plain_norm) {
+    certify_norm(system, *goal.plain_norm);
   } else if (system.of_values()) {
     certify_values(system, goal);
   } else {
@@ -27,8 +29,18 @@ Certificate::Certificate(const System& system, const ResidualSummary& of_residua
   }
 }
 
+void Certificate::certify_norm(const System& system, double wanted) {
+  const double rounding = norm_of(summary.greatest_rounding, summary.total_rounding) + underflow;
+  error_bound = slack * (norm + rounding) / system.leak();
+  residual = summary.absolute_sum;
+  wanted_norm = wanted;
+  met = norm <= wanted;
+  at_rounding_level =
+      norm <= norm_of(2 * (unit_roundoff * summary.greatest_magnitude + rounding), rounding / 16);
+}
+
 void Certificate::certify_values(const System& system, const Goal& goal) {
-  const double leak = 1 - system.factor();
+  const double leak = system.leak();
   const double greatest = summary.largest();
   const double rounding = summary.greatest_rounding + underflow;
   const auto states = static_cast<double>(system.active_states());
@@ -53,14 +65,14 @@ void Certificate::certify_values(const System& system, const Goal& goal) {
 
   // A constant adds (1 - c) times itself to every residual of a whole chain.
   const bool one_sign = summary.least > 0 || summary.greatest < 0;
-  if (system.whole() && one_sign && !at_rounding_level &&
+  if (system.whole() && system.equation().exits.empty() && one_sign && !at_rounding_level &&
       summary.greatest - summary.least <= wanted_norm) {
     finishing_shift = (summary.greatest + summary.least) / 2 / leak;
   }
 }
 
 void Certificate::certify_mass(const System& system, const Goal& goal) {
-  const double leak = 1 - system.factor();
+  const double leak = system.leak();
   const double total = std::max(summary.total, goal.least_size);
   const double rounding = 2 * summary.total_rounding + underflow;
   residual = total > 0 ? (summary.absolute_sum + std::abs(summary.sum)) / total : infinity;

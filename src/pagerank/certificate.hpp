@@ -16,12 +16,17 @@ struct Goal {
   /// The tolerance is relative to the answer's size or to this, whichever is greater. The size is
   /// the largest |value|, or the total mass.
   double least_size = 0;
+  /// Where given, all that is asked is a residual of this norm: its largest entry for values, and
+  /// its l1 norm for mass. Nothing need be known of the system, which may even be singular.
+  std::optional<double> plain_norm = {};
+
+  static Goal of_norm(double norm) { return {0, {}, 0, norm}; }
 };
 
 /// What a residual proves, whatever produced x.
 ///
-/// Values: (I - cP)⁻¹ is non-negative with rows that sum to 1/(1 - c), so no value is further from
-/// the truth than max|R|/(1 - c).
+/// Values: (I - cP)⁻¹ is non-negative with rows that sum to at most 1/leak, so no value is further
+/// from the truth than max|R|/leak.
 ///
 /// Mass: x/Σx has the residual (R - b·ΣR)/Σx in the PageRank equation, and its l1 error is at most
 /// that residual's l1 norm over 1 - c.
@@ -44,6 +49,7 @@ struct Certificate {
   double finishing_shift = 0;
 
  private:
+  void certify_norm(const System& system, double wanted);
   void certify_values(const System& system, const Goal& goal);
   void certify_mass(const System& system, const Goal& goal);
 };

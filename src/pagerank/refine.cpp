@@ -8,22 +8,6 @@
 namespace valuerank {
 namespace {
 
-std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOptions& options) {
-  switch (options.method) {
-    case Method::rlgl:
-      return make_rlgl_corrector(system, options);
-    case Method::push:
-      return make_push_corrector(system, options);
-    case Method::power:
-      return make_power_corrector(system, options);
-    case Method::petsc:
-      return make_petsc_corrector(system, options);
-    case Method::automatic:
-      break;
-  }
-  return make_sweep_corrector(system, options);
-}
-
 // Refines any number of right-hand sides of one system, setting the method up when first needed.
 class Refiner {
  public:

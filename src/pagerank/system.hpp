@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "valuerank/kernels/equation.hpp"
@@ -26,6 +27,11 @@ class System {
 
   [[nodiscard]] Index owned() const { return equation_.rows(); }
   [[nodiscard]] double factor() const { return equation_.factor; }
+  /// No solution is more than 1/leak times as large as its b: in the largest entry for values, and
+  /// in the l1 norm for mass. It is 0 where no such bound is known.
+  [[nodiscard]] double leak() const { return leak_; }
+  /// Records a proof that the chain leaves the system within so many steps on average.
+  void set_horizon(double steps) { leak_ = std::max(leak_, 1 / steps); }
   [[nodiscard]] bool of_values() const { return equation_.unknowns == Unknowns::values; }
   [[nodiscard]] bool whole() const { return active_states_ == partition_.states(); }
   /// Over all ranks.
@@ -46,6 +52,7 @@ class System {
   const Partition& partition_;
   std::span<const Index> ghosts_;
   const Halo& halo_;
+  double leak_ = 1 - equation_.factor;
   Count active_states_ = 0;
   Count active_entries_ = 0;
 };

@@ -11,10 +11,13 @@
 
 namespace valuerank {
 
-/// One number for each owned state.
+/// One number for each owned state. A name such as "classes/lambda" puts it in a group, where it
+/// may have any length. The ranks' parts then follow each other, and only HDF5 holds them.
 struct Column {
   std::string name;
   std::variant<std::span<const double>, std::span<const Index>> values;
+
+  [[nodiscard]] bool per_state() const { return name.find('/') == std::string::npos; }
 };
 
 /// One fact about a whole result.

@@ -13,16 +13,19 @@ enum class Unknowns {
   mass,    ///< M is the transpose of a chain, less the rows that it lacks.
 };
 
-/// One rank's rows of the operator I - c·M, with 0 <= c < 1.
+/// One rank's rows of the operator I - c·M, with 0 <= c <= 1.
 struct Equation {
   SplitRows matrix;
   double factor = 0;  ///< c
   Unknowns unknowns = Unknowns::values;
   /// Where not empty, only the states marked here are unknown. The others keep their values.
   std::span<const std::uint8_t> active;
+  /// For values, where not empty: each state's chance of a step out of the system, to a value of 0.
+  std::span<const double> exits = {};
 
   [[nodiscard]] Index rows() const { return matrix.rows(); }
   [[nodiscard]] bool is_active(Index row) const { return active.empty() || active[row] != 0; }
+  [[nodiscard]] double exit(Index row) const { return exits.empty() ? 0 : exits[row]; }
 
   /// 1 - c·M[row][row]. For a chain it is found without a subtraction that could cancel.
   [[nodiscard]] double pivot(Index row) const {
@@ -35,7 +38,7 @@ struct Equation {
     if (sum_diagonal) return 1 - factor * sum;
     const RowsView& remote = matrix.remote;
     for (Index k = remote.offsets[row]; k < remote.offsets[row + 1]; ++k) sum += remote.values[k];
-    return (1 - factor) + factor * sum;
+    return (1 - factor) + factor * (sum + exit(row));
   }
 };
 

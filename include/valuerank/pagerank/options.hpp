@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -12,16 +13,30 @@
 
 namespace valuerank {
 
-enum class Method { automatic, rlgl, push, power, petsc };
+enum class Method {
+  automatic,
+  rlgl,
+  push,
+  reversal,
+  gauss_seidel,
+  prioritized,
+  power,
+  monte_carlo,
+  petsc
+};
 
 /// Which states RLGL gives a green light.
 enum class Schedule { max_cash, gsd, gsd_degree, theta, round_robin };
 
-inline constexpr std::array<std::pair<std::string_view, Method>, 5> method_names{{
+inline constexpr std::array<std::pair<std::string_view, Method>, 9> method_names{{
     {"auto", Method::automatic},
     {"rlgl", Method::rlgl},
     {"push", Method::push},
+    {"reversal", Method::reversal},
+    {"gauss-seidel", Method::gauss_seidel},
+    {"prioritized", Method::prioritized},
     {"power", Method::power},
+    {"monte-carlo", Method::monte_carlo},
     {"petsc", Method::petsc},
 }};
 
@@ -53,7 +68,13 @@ struct Tuning {
   Index eliminated_states = 64;
   /// About how many entries of small classes a rank takes on at a time.
   Count batch_entries = Count{1} << 16;
+  /// What remains of a sparse elimination is finished as a dense one below this many states.
+  Index dense_states = 256;
+  /// Scales the work that `auto` is ready to spend on a sparse elimination.
+  double elimination_effort = 1;
 };
+
+class Trace;
 
 struct SolverOptions {
   Method method = Method::automatic;
@@ -66,19 +87,33 @@ struct SolverOptions {
   double max_work = std::numeric_limits<double>::infinity();
   /// Called often, on every rank. It must not communicate.
   std::function<void(const Progress&)> progress;
+  /// Where given, the solvers record their course in it.
+  Trace* trace = nullptr;
+  /// Where given, the stationary distribution of the owned states, up to a factor in each class.
+  /// RLGL then has no need of a rough one.
+  std::optional<std::span<const double>> stationary;
   Tuning tuning;
 };
 
 /// Why a solver stopped short of its goal.
 enum class Obstacle { rounding, work_limit, no_progress };
 
+enum class BoundKind { proved, estimated, statistical };
+
+inline constexpr std::array<std::pair<std::string_view, BoundKind>, 3> bound_kind_names{{
+    {"proved", BoundKind::proved},
+    {"estimated", BoundKind::estimated},
+    {"statistical", BoundKind::statistical},
+}};
+
 /// What is known of an answer. It is the same on every rank.
 struct Outcome {
   bool converged = false;
-  double error_bound = 0;  ///< Absolute, and proved whether or not the solver converged.
+  double error_bound = 0;  ///< Absolute. It holds whether or not the solver converged.
   double residual = 0;     ///< In the l1 norm.
   double work = 0;
   Obstacle obstacle = Obstacle::rounding;  ///< Means nothing where it converged.
+  BoundKind bound_kind = BoundKind::proved;
 };
 
 struct Solution {

@@ -45,7 +45,9 @@ void write_result(const std::string& path, const Partition& partition, const Sta
   if (output_format(partition.communicator(), path, OutputKind::result) == Format::hdf5) {
     hdf5::write_result(path, partition, ids, columns, attributes);
   } else {
-    io::write_csv_result(path, partition, ids, columns);
+    std::vector<Column> table;
+    std::ranges::copy_if(columns, std::back_inserter(table), &Column::per_state);
+    io::write_csv_result(path, partition, ids, table);
   }
 }
 

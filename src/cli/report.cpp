@@ -1,11 +1,9 @@
+#include "cli/report.hpp"
+
 #include <algorithm>
 
-#include "cli/commands.hpp"
-#include "cli/inputs.hpp"
 #include "cli/names.hpp"
 #include "cli/progress_line.hpp"
-#include "cli/summary.hpp"
-#include "valuerank/evaluation/discounted.hpp"
 
 namespace valuerank {
 namespace {
@@ -32,16 +30,18 @@ const char* explain(Obstacle obstacle) {
   return "the method has stopped gaining; try another, or a larger --tol";
 }
 
-// Runs solve(options) and reports its answer.
-template <class Solve>
+}  // namespace
+
 bool solve_and_report(const Arguments& arguments, Summary& summary, const Partition& partition,
-                      const StateIds& ids, Solve solve) {
+                      const StateIds& ids,
+                      const std::function<Answer(const SolverOptions&)>& solve) {
   SolverOptions options = arguments.solver;
-  const Solution solution = [&] {
+  const Answer answer = [&] {
     ProgressLine line(partition.communicator());
     options.progress = [&line](const Progress& progress) { line.show(progress); };
     return solve(options);
   }();
+  const Solution& solution = answer.solution;
   const Outcome& outcome = solution.outcome;
 
   const std::string method = name_in(method_names, options.method);
@@ -50,55 +50,20 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Partit
     summary.add("schedule", name_in(schedule_names, options.schedule));
   summary.add(options.residual_tolerance ? "residual_tolerance" : "tolerance",
               options.residual_tolerance.value_or(options.tolerance));
-  summary.say(fmt::format("{}: {} after {:.1f} passes, with a proved error of at most {:.2e}",
+  summary.say(fmt::format("{}: {} after {:.1f} passes, with an error of at most {:.2e} ({})",
                           method, outcome.converged ? "converged" : "NOT converged", outcome.work,
-                          outcome.error_bound));
+                          outcome.error_bound, name_in(bound_kind_names, outcome.bound_kind)));
   const std::string lowest = highest(partition, ids, solution.values, -1);
   summary.say(
       fmt::format("values from {} to {}", lowest, highest(partition, ids, solution.values, 1)));
-  summary.finish(partition, ids,
-                 std::array{Column{"value", std::span<const double>(solution.values)}});
+  std::vector<Column> columns = answer.more_columns;
+  columns.insert(columns.begin(), {"value", std::span<const double>(solution.values)});
+  summary.finish(partition, ids, columns);
   if (!outcome.converged && partition.communicator().rank() == 0) {
     fmt::print(stderr, "valuerank: not converged, with an error bound of {:.2e}: {}\n",
                outcome.error_bound, explain(outcome.obstacle));
   }
   return outcome.converged;
-}
-
-}  // namespace
-
-bool run_evaluate(const Communicator& communicator, const Arguments& arguments) {
-  Summary summary(communicator, arguments);
-  Model model = load_model(communicator, arguments, true);
-  const Buffer<double> rewards = load_rewards(arguments, model);
-  std::optional<Buffer<double>> initial = load_initial(arguments, model);
-  const Chain chain(std::move(model.graph));
-  summary.end_load(chain.transitions());
-  return solve_and_report(arguments, summary, chain.transitions().partition(), model.ids,
-                          [&](const SolverOptions& options) {
-                            return evaluate_discounted(chain, rewards, *arguments.discount, options,
-                                                       std::move(initial));
-                          });
-}
-
-bool run_pagerank(const Communicator& communicator, const Arguments& arguments) {
-  PageRankProblem problem;
-  Arguments complete = arguments;
-  complete.damping = problem.damping = arguments.damping.value_or(problem.damping);
-  complete.dangling = problem.dangling = arguments.dangling.value_or(problem.dangling);
-
-  Summary summary(communicator, complete);
-  Model model = load_model(communicator, arguments, false);
-  model.rewards.reset();
-  problem.restart = load_restart(arguments, model);
-  std::optional<Buffer<double>> initial = load_initial(arguments, model);
-  const Partition partition = model.graph.partition();
-  Chain walk(std::move(model.graph));
-  summary.end_load(walk.transitions());
-  return solve_and_report(
-      arguments, summary, partition, model.ids, [&](const SolverOptions& options) {
-        return pagerank(std::move(walk), std::move(problem), options, std::move(initial));
-      });
 }
 
 }  // namespace valuerank

@@ -1,0 +1,27 @@
+#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
+#include "cli/report.hpp"
+
+namespace valuerank {
+
+bool run_pagerank(const Communicator& communicator, const Arguments& arguments) {
+  PageRankProblem problem;
+  Arguments complete = arguments;
+  complete.damping = problem.damping = arguments.damping.value_or(problem.damping);
+  complete.dangling = problem.dangling = arguments.dangling.value_or(problem.dangling);
+
+  Summary summary(communicator, complete);
+  Model model = load_model(communicator, arguments, false);
+  model.rewards.reset();
+  problem.restart = load_restart(arguments, model);
+  std::optional<Buffer<double>> initial = load_initial(arguments, model);
+  const Partition partition = model.graph.partition();
+  Chain walk(std::move(model.graph));
+  summary.end_load(walk.transitions());
+  return solve_and_report(
+      arguments, summary, partition, model.ids, [&](const SolverOptions& options) {
+        return Answer{pagerank(std::move(walk), std::move(problem), options, std::move(initial))};
+      });
+}
+
+}  // namespace valuerank

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "cli/summary.hpp"
+
+namespace valuerank {
+
+/// What a solver gives back.
+struct Answer {
+  Solution solution;
+  /// To follow `value` in the result. Their arrays must outlive the report.
+  std::vector<Column> more_columns = {};
+};
+
+/// Collective. Runs `solve`, writes its answer and prints the summary. Returns whether it
+/// converged.
+bool solve_and_report(const Arguments& arguments, Summary& summary, const Partition& partition,
+                      const StateIds& ids,
+                      const std::function<Answer(const SolverOptions&)>& solve);
+
+}  // namespace valuerank

@@ -1,0 +1,25 @@
+#include "pagerank/corrector.hpp"
+
+namespace valuerank {
+
+std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOptions& options) {
+  switch (options.method) {
+    case Method::rlgl:
+      return make_rlgl_corrector(system, options);
+    case Method::push:
+      return make_push_corrector(system, options);
+    case Method::power:
+      return make_power_corrector(system, options);
+    case Method::petsc:
+      return make_petsc_corrector(system, options);
+    case Method::gauss_seidel:
+    case Method::prioritized:
+    case Method::reversal:
+    case Method::monte_carlo:
+    case Method::automatic:
+      break;
+  }
+  return make_sweep_corrector(system, options);
+}
+
+}  // namespace valuerank
