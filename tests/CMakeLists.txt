@@ -44,10 +44,14 @@ function(has_h5py result python)
   endif()
 endfunction()
 find_program(VALUERANK_PYTHON python3 VALIDATOR has_h5py)
-foreach(ranks 1 2 3 4)
-  add_test(NAME cli.${ranks} COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
-                                     ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_program.py)
-  set(launch "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}")
-  set_tests_properties(cli.${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT 600 ENVIRONMENT
-                       "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${launch}")
+file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE ".*/test_(.*)\\.py$" "cli.\\1" name ${script})
+  foreach(ranks 1 2 3 4)
+    add_test(NAME ${name}.${ranks}
+             COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON} ${script})
+    set(launch "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}")
+    set_tests_properties(${name}.${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT 600 ENVIRONMENT
+                         "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${launch}")
+  endforeach()
 endforeach()

@@ -1,59 +1,18 @@
-"""The program as users run it. VALUERANK names it, and LAUNCHER starts its ranks."""
+"""The commands, their files and their exit statuses."""
 
 import contextlib
-import csv
 import gzip
-import json
 import os
 import pty
-import shlex
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import h5py
 import numpy as np
-
-COMMAND = [*shlex.split(os.environ["LAUNCHER"]), os.environ["VALUERANK"]]
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-MACHINE = f"{EXAMPLES}/machine.txt --rewards {EXAMPLES}/machine-rewards.csv"
+from program import COMMAND, EXAMPLES, MACHINE, ProgramTest
 
 
-class Program(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def launch(self, arguments, status=0):
-        run = subprocess.run(
-            [*COMMAND, *shlex.split(arguments)],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
-        self.assertEqual(run.returncode, status, run.stderr)
-        return run
-
-    def summary(self, arguments, status=0):
-        return json.loads(self.launch(arguments + " --json", status).stdout)
-
-    def refuse(self, arguments, status, cause):
-        messages = self.launch(arguments, status).stderr.split("valuerank: ")[1:]
-        self.assertEqual(len(messages), 1, messages)
-        self.assertIn(cause, messages[0])
-
-    def write(self, name, text):
-        (self.folder / name).write_text(text)
-
-    def table(self, name):
-        with open(self.folder / name, newline="") as file:
-            return list(csv.DictReader(file))
-
-    def values(self, name):
-        return {row["state"]: float(row["value"]) for row in self.table(name)}
-
+class Program(ProgramTest):
     def test_the_example_matches_a_dense_solve(self):
         summary = self.summary(f"evaluate {MACHINE} --discount 0.95 -o value.csv")
         values = self.values("value.csv")
