@@ -13,6 +13,7 @@ std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOpti
     case Method::petsc:
       return make_petsc_corrector(system, options);
     case Method::gauss_seidel:
+      return make_gauss_seidel_corrector(system);
     case Method::prioritized:
     case Method::reversal:
     case Method::monte_carlo:

@@ -47,6 +47,7 @@ class GreenLights {
       round_work_ += flow_.degree(flow_.states() + ghost);
     }
     iterate_.meter().add(halo.communicator().sum(std::exchange(round_work_, 0)));
+    iterate_.trace();
   }
 
   /// Whether the work limit leaves room for a round in which every state has a green light.

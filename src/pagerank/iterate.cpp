@@ -7,6 +7,7 @@ namespace valuerank {
 
 const Certificate& Iterate::certificate() {
   if (certificate_) return *certificate_;
+  if (tracer_.begin()) trace();
   residual_.resize(x_.size());
   if (system_.communicator().any(std::ranges::any_of(x_, [](double x) { return x != 0; }))) {
     certificate_.emplace(system_, system_.residual(b_, x_, residual_), goal_);
@@ -17,6 +18,8 @@ const Certificate& Iterate::certificate() {
   const double ratio = certificate_->error_bound / certificate_->norm;
   error_per_norm_ = std::isfinite(ratio) ? ratio : 1;
   report(certificate_->norm);
+  // Any certificate of the whole may be the last, with which the trace must end.
+  if (system_.whole() || tracer_.due()) tracer_.record(x_);
   return *certificate_;
 }
 

@@ -5,6 +5,7 @@
 
 #include "pagerank/certificate.hpp"
 #include "pagerank/system.hpp"
+#include "pagerank/tracer.hpp"
 #include "pagerank/work_meter.hpp"
 
 namespace valuerank {
@@ -15,7 +16,7 @@ class Iterate {
  public:
   Iterate(const System& system, std::span<const double> b, std::span<double> x, const Goal& goal,
           WorkMeter& meter)
-      : system_(system), b_(b), x_(x), goal_(goal), meter_(meter) {}
+      : system_(system), b_(b), x_(x), goal_(goal), meter_(meter), tracer_(system, b, meter) {}
 
   [[nodiscard]] const System& system() const { return system_; }
   [[nodiscard]] std::span<const double> b() const { return b_; }
@@ -41,6 +42,11 @@ class Iterate {
   void count_pass() const { meter_.add(system_.active_entries()); }
   /// Tells the user of a residual norm that a solver has reached since it borrowed x.
   void report(double norm) const { meter_.report(norm * error_per_norm_); }
+  /// Collective. Records x in the trace, if there is one and a point is due. A solver that holds
+  /// part of its progress outside x passes a function that adds it to a copy.
+  void trace(const Tracer::Complete& complete = {}) {
+    if (tracer_.due()) tracer_.record(x_, complete);
+  }
 
  private:
   const System& system_;
@@ -48,6 +54,7 @@ class Iterate {
   std::span<double> x_;
   Goal goal_;
   WorkMeter& meter_;
+  Tracer tracer_;
   Buffer<double> residual_;
   std::optional<Certificate> certificate_;
   double error_per_norm_ = 1;

@@ -11,7 +11,8 @@ class WorkMeter {
   WorkMeter(Count entries_per_pass, const SolverOptions& options)
       : entries_per_pass_(static_cast<double>(entries_per_pass)),
         limit_(options.max_work),
-        progress_(options.progress) {}
+        progress_(options.progress),
+        trace_(options.trace) {}
 
   void add(Count entries) { entries_ += entries; }
   void set_limit(double passes) { limit_ = passes; }
@@ -27,10 +28,15 @@ class WorkMeter {
   }
 
  private:
+  friend class Tracer;
+
   double entries_per_pass_;
   double limit_;
   Count entries_ = 0;
   const std::function<void(const Progress&)>& progress_;
+  Trace* trace_;
+  std::optional<double> traced_before_;  // The work of the trace's earlier solves.
+  int tracers_ = 0;
 };
 
 }  // namespace valuerank
