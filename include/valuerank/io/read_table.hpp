@@ -19,9 +19,9 @@ Buffer<double> read_rewards(const std::string& path, const Partition& partition,
 Buffer<double> read_restart(const std::string& path, const Partition& partition,
                             const StateIds& ids);
 
-/// The columns `state,value` of a result. Every state must be listed, and values may be infinite.
+/// One column of a result. Every state must be listed, and values may be infinite.
 Buffer<double> read_value_column(const std::string& path, const Partition& partition,
-                                 const StateIds& ids);
+                                 const StateIds& ids, const std::string& column = "value");
 
 /// 1 on the states of a comma-separated list of ids, such as "30,4037", and 0 elsewhere.
 Buffer<double> indicator_of_set(std::string_view set, const Partition& partition,

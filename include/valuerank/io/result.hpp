@@ -47,10 +47,10 @@ void write_result(const std::string& path, const Partition& partition, const Sta
 /// Collective. Writes a model in the format of the extension, with the same care.
 void write_model(const std::string& path, const Model& model);
 
-/// Collective. A result's `value` for each owned state, matched by id. The result must hold each of
-/// the model's states once, and no others. Values may be infinite, but not NaN.
+/// Collective. A result's `column` for each owned state, matched by id. The result must hold each
+/// of the model's states once, and no others. Values may be infinite, but not NaN.
 Buffer<double> read_result_values(const std::string& path, const Partition& partition,
-                                  const StateIds& ids);
+                                  const StateIds& ids, const std::string& column = "value");
 
 /// Collective. A result's attributes in order of name, the same on every rank. CSV has none.
 Attributes read_result_attributes(const Communicator& communicator, const std::string& path);

@@ -20,9 +20,9 @@ struct Rows {
 
 bool is_nan(double value) { return std::isnan(value); }
 
-Rows read_rows(const Reader& file, const Partition& partition) {
+Rows read_rows(const Reader& file, const Partition& partition, const std::string& column) {
   const Dataset states = file.dataset("/state");
-  const Dataset values = file.dataset("/value");
+  const Dataset values = file.dataset("/" + column);
   states.require_size(partition.states(), "one for each of the model's states");
   values.require_size(partition.states(), "one for each of the model's states");
   Rows rows{states.read_ids(partition.first(), partition.owned()),
@@ -97,12 +97,12 @@ void write_result(const std::string& path, const Partition& partition, const Sta
   file.commit(std::move(summary));
 }
 
-Buffer<double> read_values(const std::string& path, const Partition& partition,
-                           const StateIds& ids) {
+Buffer<double> read_values(const std::string& path, const Partition& partition, const StateIds& ids,
+                           const std::string& column) {
   const Communicator& communicator = partition.communicator();
   const Reader file(communicator, path);
   std::optional<Rows> rows;
-  communicator.agree([&] { rows = read_rows(file, partition); });
+  communicator.agree([&] { rows = read_rows(file, partition, column); });
   const bool reordered = communicator.any(!same_ids(rows->ids, ids, partition.owned()));
   return reordered ? match_by_id(file, *rows, partition, ids) : std::move(rows->values);
 }

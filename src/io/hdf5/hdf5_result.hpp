@@ -9,7 +9,7 @@ void write_result(const std::string& path, const Partition& partition, const Sta
                   std::span<const Column> columns, const std::function<Attributes()>& attributes);
 
 /// Collective. `read_result_values` for HDF5.
-Buffer<double> read_values(const std::string& path, const Partition& partition,
-                           const StateIds& ids);
+Buffer<double> read_values(const std::string& path, const Partition& partition, const StateIds& ids,
+                           const std::string& column);
 
 }  // namespace valuerank::hdf5

@@ -57,9 +57,10 @@ void write_model(const std::string& path, const Model& model) {
 }
 
 Buffer<double> read_result_values(const std::string& path, const Partition& partition,
-                                  const StateIds& ids) {
-  return hdf5::is_hdf5(partition.communicator(), path) ? hdf5::read_values(path, partition, ids)
-                                                       : read_value_column(path, partition, ids);
+                                  const StateIds& ids, const std::string& column) {
+  return hdf5::is_hdf5(partition.communicator(), path)
+             ? hdf5::read_values(path, partition, ids, column)
+             : read_value_column(path, partition, ids, column);
 }
 
 Attributes read_result_attributes(const Communicator& communicator, const std::string& path) {

@@ -16,6 +16,7 @@ struct Column {
   std::string_view name;
   bool may_be_negative;
   bool may_be_infinite;
+  bool may_stand_alone = true;  // Whether it can be the second of only two, which need no header.
 };
 
 struct Row {
@@ -60,6 +61,10 @@ Buffer<double> read_column(const std::string& path, const Partition& partition, 
   const TextFile file(communicator, path);
   const ValueTable table = file.agreed(
       [&](const TextFile& same) { return find_value_table(same, column.name, refused); });
+  if (table.columns == 2 && !column.may_stand_alone) {
+    throw SharedError(Fault::bad_input,
+                      fmt::format("{} needs the columns 'state,value,{}'", path, column.name));
+  }
   const StateLookup lookup(partition, ids);
   Buffer<double> values(partition.owned(), unlisted);
   std::vector<std::string> texts;
@@ -126,8 +131,9 @@ Buffer<double> read_restart(const std::string& path, const Partition& partition,
 }
 
 Buffer<double> read_value_column(const std::string& path, const Partition& partition,
-                                 const StateIds& ids) {
-  Buffer<double> values = read_column(path, partition, ids, {"value", true, true}, {});
+                                 const StateIds& ids, const std::string& column) {
+  Buffer<double> values =
+      read_column(path, partition, ids, {column, true, true, column == "value"}, {});
   partition.communicator().agree([&] {
     for (Index i = 0; i < partition.owned(); ++i) {
       if (!std::isnan(values[i])) continue;
