@@ -15,6 +15,7 @@
 #include "valuerank/io/native_model.hpp"
 #include "valuerank/io/read_model.hpp"
 #include "valuerank/io/read_table.hpp"
+#include "valuerank/io/transition_rewards.hpp"
 
 namespace valuerank::test {
 namespace {
@@ -73,6 +74,11 @@ ReadOptions with(std::initializer_list<bool ReadOptions::*> flags) {
   ReadOptions options;
   for (const auto flag : flags) options.*flag = true;
   return options;
+}
+
+Buffer<double> read_values(const std::string& path, const Partition& partition,
+                           const StateIds& ids) {
+  return read_value_column(path, partition, ids, "value");
 }
 
 class TextInput : public testing::Test {
@@ -269,7 +275,7 @@ TEST_F(TextInput, ReadsTablesAsPeopleSaveThem) {
   }
   EXPECT_EQ(table(read_restart, model, "node,weight\n30,4\n"), (std::vector<double>{0, 0, 4, 0}));
   const double infinity = std::numeric_limits<double>::infinity();
-  EXPECT_EQ(table(read_value_column, model_of("=1 'a\n-5 b\n"),
+  EXPECT_EQ(table(read_values, model_of("=1 'a\n-5 b\n"),
                   "state,value,action\n'=1,inf,0\n''a,1,0\n'-5,2,0\nb,-inf,0\n"),
             (std::vector<double>{-infinity, 1, 2, infinity}));
   EXPECT_EQ(collect_values(indicator_of_set("40, 10", model.graph.partition(), model.ids)),
@@ -292,9 +298,67 @@ TEST_F(TextInput, NamesATablesFirstFault) {
   refused(read_rewards, "state,cost\n10,1\n", "t:1: expected the header 'state,reward'");
   refused(read_restart, "10,-1\n", "negative");
   refused(read_restart, "10,0\n", "above 0");
-  refused(read_value_column, "10,1\n40,1\n", "state '20' has no value");
+  refused(read_values, "10,1\n40,1\n", "state '20' has no value");
   expect_failure(Fault::bad_input, "no state '11'",
                  [&] { indicator_of_set("10,11", model.graph.partition(), model.ids); });
+}
+
+class TransitionRewards : public TextInput {
+ protected:
+  // Added to a reward of 100 in each state.
+  std::vector<double> earned(const std::string& text, const ReadOptions& options = {}) {
+    const Model model = model_of(graph, options);
+    Buffer<double> rewards(model.graph.partition().owned(), 100);
+    add_transition_rewards(folder.write("t", text), model, options, rewards);
+    for (double& reward : rewards) reward -= 100;
+    return collect_values(rewards);
+  }
+
+  std::string graph = "10 20 1\n10 40 3\n30 10 2\n30 30 2\n";
+  const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+};
+
+TEST_F(TransitionRewards, AreWeighedByTheirProbabilities) {
+  for (const std::string& text :
+       {"state,next_state,reward\n10,20,8\n30,30,-1.5\n40,40,7\n10,40,4\n"s,
+        "10 20 8\n30 30 -1.5\n40 40 7\n10 40 4"s,
+        "Tolls\r\nReward;Next State;State\r\n8;20;10\r\n-1,5;30;30\r\n7;40;40\r\n4;40;10\r\n"s,
+        banner + "4 4 4\n1 2 8\n% a comment\n3 3 -1.5\n4 4 7\n1 4 4\n"}) {
+    EXPECT_EQ(earned(text), (std::vector<double>{5, 0, -0.75, 7})) << text;
+  }
+}
+
+TEST_F(TransitionRewards, FollowHowTheModelWasRead) {
+  const ReadOptions transposed = with({&ReadOptions::transpose});
+  for (const std::string& text :
+       {"state,next_state,reward\n20,10,8\n"s, "10,20,8\n"s, banner + "4 4 1\n1 2 8\n"}) {
+    EXPECT_EQ(earned(text, transposed), (std::vector<double>{0, 8, 0, 0})) << text;
+  }
+  const ReadOptions undirected = with({&ReadOptions::undirected});
+  EXPECT_EQ(earned("10,20,6\n", undirected), (std::vector<double>{1, 6, 0, 0}));
+  EXPECT_EQ(earned("10,20,6\n20,10,2\n", undirected), (std::vector<double>{1, 2, 0, 0}));
+  graph = "1 2\n2 1\n";
+  EXPECT_EQ(earned("%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n2 1 5\n"),
+            (std::vector<double>{5, 5}));
+}
+
+TEST_F(TransitionRewards, AreRefusedAtTheirFirstFault) {
+  const std::string gap(300, '\n');
+  const Cases cases{{"10,20,1\n" + gap + "30,40,1\n" + gap + "10,10,x\n",
+                     "t:302: the transition from '30' to '40' is not in the model"},
+                    {"30,10,1\n" + gap + "30,10,1\n10,10,1\n",
+                     "t:302: the transition from '30' to '10' is listed twice"},
+                    {"40,10,1\n", "t:1: the transition from '40' to '10' is not"},
+                    {"10,20,1\n10,11,1\n", "t:2: the model has no state '11'"},
+                    {"10,20,inf\n", "t:1: the reward 'inf' is infinite"},
+                    {"state,reward\n10,1\n", "t:1: expected the header 'state,next_state,reward'"},
+                    {"state,action,next_state,reward\n", "t:1: the column 'action'"},
+                    {"4 4 1\n1 2 8\n", "t:1: this may be a row or a size line"},
+                    {banner + "4 4 2\n1 2 8\n", "t:2: the size line promises 2"},
+                    {banner + "5 5 1\n1 2 8\n", "t:2: the matrix has 5 rows"}};
+  for (const auto& both : cases) {
+    expect_failure(Fault::bad_input, both.second, [&] { earned(both.first); });
+  }
 }
 
 }  // namespace

@@ -32,6 +32,9 @@ using Attributes = std::vector<Attribute>;
 
 enum class OutputKind { result, model };
 
+/// Whether a file of this name is written as HDF5.
+bool has_hdf5_extension(const std::string& path);
+
 /// Collective. Finds before any work what would stop the writing of `path`: an unknown extension
 /// (a usage error), or a place that cannot be written.
 void check_writable(const Communicator& communicator, const std::string& path, OutputKind kind);

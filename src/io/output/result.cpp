@@ -1,13 +1,13 @@
 #include "valuerank/io/result.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "io/hdf5/hdf5_result.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/output/csv_result.hpp"
 #include "io/output/pending_file.hpp"
+#include "io/text/fields.hpp"
 #include "valuerank/io/native_model.hpp"
 #include "valuerank/io/read_table.hpp"
 
@@ -16,14 +16,15 @@ namespace {
 
 enum class Format { hdf5, csv };
 
+std::string extension_of(const std::string& path) {
+  return lower_case(std::filesystem::path(path).extension().string());
+}
+
 // Collective.
 Format output_format(const Communicator& communicator, const std::string& path, OutputKind kind) {
-  std::string extension = std::filesystem::path(path).extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  const bool hdf5 = extension == ".h5" || extension == ".hdf5";
+  const bool hdf5 = has_hdf5_extension(path);
   communicator.agree([&] {
-    if (hdf5 || (kind == OutputKind::result && extension == ".csv")) return;
+    if (hdf5 || (kind == OutputKind::result && extension_of(path) == ".csv")) return;
     throw Error(Fault::usage,
                 fmt::format("cannot write {}: the name must end in {}", path,
                             kind == OutputKind::result
@@ -34,6 +35,10 @@ Format output_format(const Communicator& communicator, const std::string& path, 
 }
 
 }  // namespace
+
+bool has_hdf5_extension(const std::string& path) {
+  return extension_of(path) == ".h5" || extension_of(path) == ".hdf5";
+}
 
 void check_writable(const Communicator& communicator, const std::string& path, OutputKind kind) {
   output_format(communicator, path, kind);

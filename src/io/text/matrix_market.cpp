@@ -1,3 +1,5 @@
+#include "io/text/matrix_market.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,14 +10,7 @@
 namespace valuerank {
 namespace {
 
-struct Header {
-  bool array = false;
-  bool pattern = false;
-  bool symmetric = false;
-  Index states = 0;
-  Count entries = 0;
-  Line size_line;
-};
+using Header = MatrixMarketHeader;
 
 // Some collections write the banner with a single %, or below other comments.
 std::optional<Line> find_banner(Lines& lines) {
@@ -68,34 +63,6 @@ void check_limits(const Line& line, Count states, Count entries, int ranks) {
     throw line.error(
         fmt::format("{} entries are more than this build's limit, {} per rank", entries, most));
   }
-}
-
-Header parse_header(const TextFile& file) {
-  Lines lines = file.head_lines();
-  const auto banner = find_banner(lines);
-  if (!banner) throw file.lacks("%%MatrixMarket banner");
-  Header header = parse_banner(*banner);
-  const auto line = lines.next_content();
-  if (!line) throw file.lacks("size line");
-
-  Fields fields(blanks);
-  fields.split(*line);
-  std::vector<Count> sizes;
-  for (const std::string_view field : fields.all()) sizes.push_back(to_count(field).value_or(-1));
-  if (sizes.size() != (header.array ? 2U : 3U) || std::ranges::min(sizes) < 0) {
-    throw line->error(fmt::format("expected the size line, 'rows columns{}', but found {}",
-                                  header.array ? "" : " entries", quote(line->text)));
-  }
-  const Count n = sizes[0];
-  if (n != sizes[1]) {
-    throw line->error(fmt::format("the matrix is {} by {}, and must be square", n, sizes[1]));
-  }
-  if (n == 0) throw line->error("the matrix has no rows");
-  check_limits(*line, n, header.array ? 0 : sizes[2], file.communicator().size());
-  header.states = static_cast<Index>(n);
-  header.entries = !header.array ? sizes[2] : header.symmetric ? n * (n + 1) / 2 : n * n;
-  header.size_line = *line;
-  return header;
 }
 
 // One rank's share of the entries, as the options want them.
@@ -186,6 +153,42 @@ void read_array(const TextFile& file, const Header& header, Entries& entries) {
 
 }  // namespace
 
+MatrixMarketHeader parse_matrix_market_header(const TextFile& file) {
+  Lines lines = file.head_lines();
+  const auto banner = find_banner(lines);
+  if (!banner) throw file.lacks("%%MatrixMarket banner");
+  Header header = parse_banner(*banner);
+  const auto line = lines.next_content();
+  if (!line) throw file.lacks("size line");
+
+  Fields fields(blanks);
+  fields.split(*line);
+  std::vector<Count> sizes;
+  for (const std::string_view field : fields.all()) sizes.push_back(to_count(field).value_or(-1));
+  if (sizes.size() != (header.array ? 2U : 3U) || std::ranges::min(sizes) < 0) {
+    throw line->error(fmt::format("expected the size line, 'rows columns{}', but found {}",
+                                  header.array ? "" : " entries", quote(line->text)));
+  }
+  const Count n = sizes[0];
+  if (n != sizes[1]) {
+    throw line->error(fmt::format("the matrix is {} by {}, and must be square", n, sizes[1]));
+  }
+  if (n == 0) throw line->error("the matrix has no rows");
+  check_limits(*line, n, header.array ? 0 : sizes[2], file.communicator().size());
+  header.states = static_cast<Index>(n);
+  header.entries = !header.array ? sizes[2] : header.symmetric ? n * (n + 1) / 2 : n * n;
+  header.size_line = *line;
+  return header;
+}
+
+void MatrixMarketHeader::check_entries(Count listed) const {
+  if (listed != entries) {
+    throw size_line.error(fmt::format("the size line promises {} entries, but the file has {}{}",
+                                      entries, listed,
+                                      listed < entries ? "; it may be truncated" : ""));
+  }
+}
+
 bool is_matrix_market(const TextFile& file) {
   Lines lines = file.head_lines();
   return find_banner(lines).has_value();
@@ -193,7 +196,7 @@ bool is_matrix_market(const TextFile& file) {
 
 LoadedModel read_matrix_market(const TextFile& file, const ReadOptions& options) {
   const Communicator& communicator = file.communicator();
-  const Header header = file.agreed(parse_header);
+  const Header header = file.agreed(parse_matrix_market_header);
   Entries entries{options, {}};
   std::optional<EntryLayout> layout;
   if (header.array) {
@@ -206,11 +209,7 @@ LoadedModel read_matrix_market(const TextFile& file, const ReadOptions& options)
   const bool above = communicator.any(entries.above_diagonal);
   const bool below = communicator.any(entries.below_diagonal);
   communicator.agree([&] {
-    if (listed != header.entries) {
-      throw header.size_line.error(
-          fmt::format("the size line promises {} entries, but the file has {}{}", header.entries,
-                      listed, listed < header.entries ? "; it may be truncated" : ""));
-    }
+    header.check_entries(listed);
     if (header.symmetric && above && below) {
       throw header.size_line.error(
           "a symmetric file stores one triangle, but this has entries in both; mark it 'general', "

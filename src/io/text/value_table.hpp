@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 
 #include "io/text/text_file.hpp"
@@ -14,13 +15,22 @@ struct ValueTable {
   char decimal_mark = '.';
   std::size_t columns = 2;
   std::size_t state = 0;
+  std::optional<std::size_t> next_state = {};
   std::size_t value = 1;
+  bool has_header = false;
+  bool has_comments = false;  ///< Among its rows.
 };
 
-/// Finds the columns by the table's header, or takes the only two if it has none. The header may
-/// stand under a title, and may have other columns unless they are among `refused`.
-ValueTable find_value_table(const TextFile& file, std::string_view value_name,
-                            std::initializer_list<std::string_view> refused);
+/// The columns to look for.
+struct WantedColumns {
+  std::string_view value_name;
+  bool per_transition = false;
+  std::initializer_list<std::string_view> refused;
+};
+
+/// Finds the columns by the table's header, or takes them in order if it has none. The header may
+/// stand under a title, and may have other columns unless they are refused.
+ValueTable find_value_table(const TextFile& file, const WantedColumns& wanted);
 
 /// The id that a cell stands for. An apostrophe before = + - @ or ' only keeps a spreadsheet from
 /// taking the name for a formula.
