@@ -7,6 +7,7 @@
 
 #include "valuerank/base/random.hpp"
 #include "valuerank/model/model.hpp"
+#include "valuerank/model/sticky_walk.hpp"
 
 namespace valuerank::generators {
 
@@ -29,6 +30,8 @@ struct Family {
   std::vector<Parameter> parameters;  ///< Those besides `n` and `seed`.
   /// Collective.
   Model (*build)(const Communicator&, const Settings&);
+  /// Collective. The same model with its stickiness open to choice, where it has one.
+  StickyWalk (*build_sticky)(const Communicator&, const Settings&) = nullptr;
 };
 
 Family sticky_er_family();

@@ -81,6 +81,24 @@ Settings parse_settings(const Family& family, std::string_view text) {
   return settings;
 }
 
+// Collective.
+std::pair<const Family*, Settings> parse_spec(const Communicator& communicator,
+                                              std::string_view spec) {
+  const std::string_view text = spec.substr(is_generator_spec(spec) ? prefix.size() : 0);
+  const std::string_view name = text.substr(0, text.find(','));
+  const Family* family = nullptr;
+  Settings settings;
+  communicator.agree([&] {
+    try {
+      family = &find_named(families(), name, "family");
+      settings = parse_settings(*family, text.substr(name.size()));
+    } catch (const Error& error) {
+      throw Error(error.fault(), fmt::format("{}: {}", spec, error.what()));
+    }
+  });
+  return {family, settings};
+}
+
 std::string describe(std::span<const Parameter> parameters) {
   std::string lines;
   for (const Parameter& parameter : parameters) {
@@ -95,19 +113,16 @@ std::string describe(std::span<const Parameter> parameters) {
 bool is_generator_spec(std::string_view text) { return text.starts_with(prefix); }
 
 Model generate(const Communicator& communicator, std::string_view spec) {
-  const std::string_view text = spec.substr(is_generator_spec(spec) ? prefix.size() : 0);
-  const std::string_view name = text.substr(0, text.find(','));
-  const Family* family = nullptr;
-  Settings settings;
-  communicator.agree([&] {
-    try {
-      family = &find_named(families(), name, "family");
-      settings = parse_settings(*family, text.substr(name.size()));
-    } catch (const Error& error) {
-      throw Error(error.fault(), fmt::format("{}: {}", spec, error.what()));
-    }
-  });
+  const auto [family, settings] = parse_spec(communicator, spec);
   return family->build(communicator, settings);
+}
+
+StickyWalk generate_sticky_walk(const Communicator& communicator, std::string_view spec) {
+  const auto [family, settings] = parse_spec(communicator, spec);
+  if (family->build_sticky == nullptr) {
+    throw SharedError(Fault::usage, fmt::format("{} has no stickiness to choose", spec));
+  }
+  return family->build_sticky(communicator, settings);
 }
 
 std::string generator_help() {

@@ -1,5 +1,4 @@
-// The paper's sticky walk: stay at x with probability α(x), or else jump to a uniform neighbour.
-// The reward is β(x) − κ·α(x)/(1 − α(x)).
+// The graphs and rewards of the paper's experiments with the sticky walk.
 
 #include <cmath>
 #include <cstdlib>
@@ -25,28 +24,32 @@ Buffer<double> beta_near_centre(const Partition& partition, Index side) {
 }
 
 // The walk with the paper's starting stickiness, uniform in [0.1, 0.9].
-Model sticky_walk(UndirectedGraph graph, Buffer<double> beta, const Settings& settings) {
+StickyWalk sticky_walk(UndirectedGraph graph, Buffer<double> beta, const Settings& settings) {
   const Seed seed(settings);
-  const double kappa = settings.at("kappa");
   const Partition& partition = graph.partition;
-  Buffer<double> rewards = std::move(beta);
+  Buffer<double> stickiness = per_state(partition, [&](Index node) {
+    return 0.1 + 0.8 * seed.random(Purpose::stickiness, node).uniform();
+  });
   const auto fill_row = [&](Index node, SparseRows& rows) {
-    const double alpha = 0.1 + 0.8 * seed.random(Purpose::stickiness, node).uniform();
-    rewards[node - partition.first()] -= kappa * alpha / (1 - alpha);
-    const std::span<const Index> neighbours = graph.neighbours_of(node);
-    rows.add(node, neighbours.empty() ? 1 : alpha);
-    for (const Index neighbour : neighbours) {
-      rows.add(neighbour, (1 - alpha) / static_cast<double>(neighbours.size()));
-    }
+    add_sticky_row(rows, node, graph.neighbours_of(node), stickiness[node - partition.first()]);
   };
   SparseRows rows =
       make_rows(partition, std::ssize(graph.neighbours) + partition.owned(), fill_row);
   release(graph.offsets);
   release(graph.neighbours);
-  return make_model(partition, std::move(rows), std::move(rewards));
+  return {Graph(partition, std::move(rows)), std::move(stickiness), std::move(beta),
+          settings.at("kappa")};
 }
 
-Model build_er(const Communicator& communicator, const Settings& settings) {
+template <auto build_walk>
+Model build_model(const Communicator& communicator, const Settings& settings) {
+  StickyWalk walk = build_walk(communicator, settings);
+  const Index first = walk.transitions.partition().first();
+  return {std::move(walk.transitions), StateIds::consecutive(first),
+          sticky_rewards(std::move(walk.beta), walk.stickiness, walk.kappa)};
+}
+
+StickyWalk build_er(const Communicator& communicator, const Settings& settings) {
   const double degree = settings.at("degree");
   const Partition even = share_states(communicator, settings.at("n"), degree + 1);
   UndirectedGraph graph = erdos_renyi(even, degree, Seed(settings));
@@ -54,7 +57,7 @@ Model build_er(const Communicator& communicator, const Settings& settings) {
   return sticky_walk(std::move(graph), std::move(beta), settings);
 }
 
-Model build_pa(const Communicator& communicator, const Settings& settings) {
+StickyWalk build_pa(const Communicator& communicator, const Settings& settings) {
   const auto edges = static_cast<Index>(settings.at("edges"));
   const Partition even = share_states(communicator, settings.at("n"), 2 * edges + 1);
   UndirectedGraph graph = preferential_attachment(even, edges, Seed(settings));
@@ -62,7 +65,7 @@ Model build_pa(const Communicator& communicator, const Settings& settings) {
   return sticky_walk(std::move(graph), std::move(beta), settings);
 }
 
-Model build_grid(const Communicator& communicator, const Settings& settings) {
+StickyWalk build_grid(const Communicator& communicator, const Settings& settings) {
   const double rounded = std::round(std::sqrt(settings.at("n")));
   const Partition even = share_states(communicator, rounded * rounded, 5);
   const auto side = static_cast<Index>(rounded);
@@ -79,6 +82,7 @@ Family sticky_er_family() {
   return {"sticky-er",
           "a sticky walk on a connected Erdos-Renyi graph; random rewards",
           {{"degree", Parameter::Kind::real, 10, 2, 1e4, "mean degree"}, kappa_parameter},
+          build_model<build_er>,
           build_er};
 }
 
@@ -86,6 +90,7 @@ Family sticky_pa_family() {
   return {"sticky-pa",
           "a sticky walk on a preferential-attachment graph; rewards peak at the largest hub",
           {{"edges", Parameter::Kind::whole, 5, 1, 1000, "edges per new node"}, kappa_parameter},
+          build_model<build_pa>,
           build_pa};
 }
 
@@ -93,6 +98,7 @@ Family sticky_grid_family() {
   return {"sticky-grid",
           "a sticky walk on a square grid; rewards peak at the centre",
           {kappa_parameter},
+          build_model<build_grid>,
           build_grid};
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "valuerank/model/model.hpp"
+#include "valuerank/model/sticky_walk.hpp"
 
 namespace valuerank {
 
@@ -14,6 +15,9 @@ bool is_generator_spec(std::string_view text);
 /// out. It has rewards, its states count from 0, and it is the same to the last bit on any number
 /// of ranks. Each row sums to 1 or is empty. A bad spec is a usage error.
 Model generate(const Communicator& communicator, std::string_view spec);
+
+/// Collective. The same for a sticky family, with the stickiness apart from the rewards.
+StickyWalk generate_sticky_walk(const Communicator& communicator, std::string_view spec);
 
 /// The families and their parameters, as lines for `--help`.
 std::string generator_help();
