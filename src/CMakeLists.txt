@@ -23,7 +23,9 @@ valuerank_layer(classes PUBLIC valuerank_model)
 valuerank_layer(verification PUBLIC valuerank_model)
 valuerank_layer(pagerank PUBLIC valuerank_classes valuerank_kernels)
 valuerank_layer(evaluation PUBLIC valuerank_pagerank)
-valuerank_layer(cli PUBLIC valuerank_evaluation valuerank_generators valuerank_io
+valuerank_layer(control PUBLIC valuerank_evaluation)
+valuerank_layer(sampling PUBLIC valuerank_pagerank)
+valuerank_layer(cli PUBLIC valuerank_control valuerank_sampling valuerank_generators valuerank_io
                 valuerank_verification PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(valuerank cli/main.cpp)

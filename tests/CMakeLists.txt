@@ -35,6 +35,8 @@ valuerank_layer_tests(classes)
 valuerank_layer_tests(verification)
 valuerank_layer_tests(pagerank)
 valuerank_layer_tests(evaluation)
+valuerank_layer_tests(control USING valuerank_generators)
+valuerank_layer_tests(sampling)
 
 # The program's own tests read its files with h5py, which the first python3 on the path may lack.
 function(has_h5py result python)

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "cli/check_arguments.hpp"
 #include "cli/names.hpp"
 #include "valuerank/generators/generate.hpp"
 
@@ -16,18 +17,44 @@ constexpr const char* overview = R"(Examples:
   mpirun -n 2 valuerank evaluate gen:sticky-er,n=1e6 --discount 0.9 -o value.h5
   mpirun -n 2 valuerank verify gen:sticky-er,n=1e6 value.h5
   valuerank pagerank web.txt.gz --restart 30,4037 -o ranks.csv
+  valuerank stationary roads.mtx --normalize -o stationary.h5
+  valuerank solve gen:sticky-grid,n=1e5 --discount 0.9 -o policy.csv
 
 Exit status: 0 done, 1 internal or I/O failure, 2 usage, 3 bad input, 4 not within tolerance.
 `valuerank COMMAND --help` lists a command's options.)";
 
 constexpr const char* evaluate_examples = R"(Examples:
   valuerank evaluate links.txt.gz --normalize --rewards rewards.csv --discount 0.99 -o value.h5
-  valuerank evaluate gen:garnet,n=1e6 --discount 0.99 --method rlgl --schedule gsd
+  valuerank evaluate die.txt --transition-rewards flips.csv --until 7,8,9,10,11,12
+  valuerank evaluate game.mtx --reach 1 -o chances.csv
+  valuerank evaluate gen:tandem,n=1e4 --average -o gain.csv
+  valuerank evaluate gen:garnet,n=1e6 --discount 0.99 --schedule gsd --trace -o value.h5
+  valuerank evaluate gen:garnet,n=1e6 --discount 0.9 --method monte-carlo --states 3,17
   valuerank evaluate chain.h5 --discount 0.9 --method petsc -ksp_type gmres -pc_type hypre)";
 
 constexpr const char* pagerank_examples = R"(Examples:
   valuerank pagerank web.txt.gz -o ranks.csv
-  valuerank pagerank friends.txt --undirected --restart alice,bob --damping 0.9 -o ranks.h5)";
+  valuerank pagerank friends.txt --undirected --restart alice,bob --damping 0.9 -o ranks.h5
+  valuerank pagerank web.txt.gz --method monte-carlo --states 30,4037 --tol 1e-4)";
+
+constexpr const char* solve_examples =
+    R"(The action of a state is its stickiness: the chance, in [0, 1), of staying there for a step.
+
+Examples:
+  valuerank solve gen:sticky-pa,n=1e6,kappa=0.05 --discount 0.9 -o policy.h5
+  valuerank solve gen:sticky-grid --discount 0.9 --method gauss-seidel --trace -o policy.h5)";
+
+constexpr const char* method_help =
+    R"(auto: the fastest, by tuned sweeps, elimination or multigrid [default]
+rlgl: Red-Light-Green-Light, by --schedule
+push: residual push, for few rewards or restarts
+reversal: through the time-reversed chain, written out (evaluate)
+gauss-seidel, prioritized, power: the classic baselines
+monte-carlo: intervals at --states (evaluate --discount, pagerank)
+petsc: by PETSc's options, such as -ksp_type)";
+
+constexpr const char* sampling_group = "Monte Carlo, where --tol is 0.01 unless given";
+constexpr double sampling_tolerance = 0.01;
 
 constexpr const char* verify_examples =
     R"(An HDF5 result names its criterion and input options, which those given here override. A CSV
@@ -39,6 +66,13 @@ Examples:
 
 Error usage(const std::string& message) { return {Fault::usage, message}; }
 
+// Such as 1e6, which is not an integer to CLI11.
+Count whole_number(std::string_view option, double number, double least) {
+  if (number >= least && number <= 1e15 && number == std::floor(number))
+    return static_cast<Count>(number);
+  throw usage(fmt::format("{} must be a whole number from {} to 1e15", option, least));
+}
+
 class Parser {
  public:
   Parser() {
@@ -49,10 +83,14 @@ class Parser {
         command("evaluate", "The value of a Markov chain with rewards", evaluate_examples);
     add_value_options(evaluate);
     add_solver_options(evaluate);
+    add_sampling_options(evaluate);
+
+    add_solve_command();
 
     CLI::App& pagerank = command("pagerank", "PageRank, global or personalised", pagerank_examples);
     add_pagerank_options(pagerank);
     add_solver_options(pagerank);
+    add_sampling_options(pagerank);
 
     CLI::App& stationary =
         command("stationary", "Each class's stationary distribution, or its quasi-stationary one",
@@ -97,12 +135,17 @@ class Parser {
     }
     const CLI::App& chosen = *app_.get_subcommands().front();
     arguments_.command = chosen.get_name();
-    check_ranges();
     if (scheduled_) imply_method(chosen, "--schedule", Method::rlgl);
     for (const std::string& word : petsc) {
       if (word.starts_with("-ksp_") || word.starts_with("-pc_"))
         imply_method(chosen, word, Method::petsc);
     }
+    for (const CLI::Option* option : chosen.get_options()) {
+      if (option->get_group() == sampling_group && option->count() > 0)
+        imply_method(chosen, option->get_name(), Method::monte_carlo);
+    }
+    fill_in_defaults(chosen);
+    check_arguments(arguments_);
     arguments_.petsc = std::move(petsc);
     return arguments_;
   }
@@ -116,6 +159,18 @@ class Parser {
       throw usage(fmt::format("{} needs --method {}", option, name_in(method_names, method)));
     }
     arguments_.solver.method = method;
+  }
+
+  // Those that depend on the command or the method.
+  void fill_in_defaults(const CLI::App& chosen) {
+    if (arguments_.solver.method == Method::monte_carlo && chosen.count("--tol") == 0) {
+      arguments_.solver.tolerance = sampling_tolerance;
+    }
+    if (arguments_.command == "pagerank") {
+      const PageRankProblem usual;
+      arguments_.damping = arguments_.damping.value_or(usual.damping);
+      arguments_.dangling = arguments_.dangling.value_or(usual.dangling);
+    }
   }
 
   [[nodiscard]] bool is_command(const std::string& word) {
@@ -139,6 +194,27 @@ class Parser {
     app.add_flag("--undirected", read.undirected, "Every edge counts both ways")->group(group);
     app.add_flag("--unweighted", read.unweighted, "Ignore the weights in the file")->group(group);
     return app;
+  }
+
+  void add_solve_command() {
+    CLI::App& app =
+        *app_.add_subcommand("solve", "The best stickiness for a sticky walk, and its value");
+    app.footer(solve_examples);
+    app.add_option("MODEL", arguments_.model, "gen:sticky-er, gen:sticky-pa or gen:sticky-grid")
+        ->required()
+        ->check([](const std::string& model) {
+          return model.starts_with("gen:sticky-")
+                     ? ""
+                     : "solve takes only gen:sticky-er, gen:sticky-pa and gen:sticky-grid; for a "
+                       "chain's value, use evaluate";
+        });
+    add_json(app);
+    app.add_option("--discount", arguments_.discount, "The discount, below 1");
+    CLI::Option* maximize =
+        app.add_flag("--maximize")->description("Seek the greatest reward [default]");
+    app.add_flag("--minimize", arguments_.minimize, "Seek the least, which no sticky walk has")
+        ->excludes(maximize);
+    add_solver_options(app);
   }
 
   void add_json(CLI::App& app) {
@@ -167,6 +243,9 @@ class Parser {
         ->excludes("--discount", until, reach);
     app.add_option("--rewards", arguments_.rewards,
                    "A CSV of state,reward, or one number for all; it replaces the model's own");
+    app.add_option(
+        "--transition-rewards", arguments_.transition_rewards,
+        "A CSV of state,next_state,reward, or a Matrix Market file; they add to the rest");
   }
 
   void add_pagerank_options(CLI::App& app) {
@@ -185,8 +264,8 @@ class Parser {
     app.add_option("--residual-tol", solver.residual_tolerance, "Stop on this l1 residual instead");
     app.add_option("--max-work", solver.max_work, "At most this many passes over the transitions");
     app.add_option("--initial", arguments_.initial, "Start from an earlier result");
-    add_choice(app, "--method", method_names,
-               "petsc takes PETSc's options, such as -ksp_type [auto]",
+    app.add_flag("--trace", arguments_.trace, "Record the course of the solve in an HDF5 result");
+    add_choice(app, "--method", method_names, method_help,
                [this](Method method) { arguments_.solver.method = method; });
     add_choice(app, "--schedule", schedule_names,
                "RLGL's green lights [" + name_in(schedule_names, solver.schedule) + "]",
@@ -194,6 +273,25 @@ class Parser {
                  arguments_.solver.schedule = schedule;
                  scheduled_ = true;
                });
+  }
+
+  void add_sampling_options(CLI::App& app) {
+    Sampling& sampling = arguments_.sampling;
+    app.add_option("--states", arguments_.states, "The states to estimate, such as 3,17 [all]")
+        ->group(sampling_group);
+    app.add_option("--confidence", sampling.confidence, "The least chance that all intervals hold")
+        ->capture_default_str()
+        ->group(sampling_group);
+    app.add_option_function<double>(
+           "--walks", [&](double walks) { sampling.walks = whole_number("--walks", walks, 2); },
+           "So many from each state, or in all for PageRank [enough for --tol]")
+        ->type_name("INT")
+        ->group(sampling_group);
+    app.add_option_function<double>(
+           "--seed", [&](double seed) { sampling.seed = whole_number("--seed", seed, 0); },
+           "Picks the random numbers [1]")
+        ->type_name("INT")
+        ->group(sampling_group);
   }
 
   template <class Table, class Store>
@@ -206,29 +304,6 @@ class Parser {
            option, [&table, store](const std::string& name) { store(*choice_in(table, name)); },
            description)
         ->check(CLI::IsMember(names));
-  }
-
-  void check_ranges() const {
-    const auto fraction = [](std::optional<double> x) { return !x || (*x >= 0 && *x < 1); };
-    const auto positive = [](std::optional<double> x) {
-      return !x || (*x > 0 && std::isfinite(*x));
-    };
-    const SolverOptions& solver = arguments_.solver;
-    if (arguments_.damping == 1) {
-      throw usage(
-          "--damping must be below 1; without restarts, PageRank is the `stationary` distribution");
-    }
-    if (!fraction(arguments_.damping)) throw usage("--damping must be at least 0 and below 1");
-    if (!fraction(arguments_.discount) && arguments_.discount != 1) {
-      throw usage("--discount must be from 0 to 1");
-    }
-    if (!positive(solver.tolerance)) throw usage("--tol must be a number above 0");
-    if (!positive(solver.residual_tolerance))
-      throw usage("--residual-tol must be a number above 0");
-    if (!(solver.max_work >= 0)) throw usage("--max-work must be at least 0");
-    if (arguments_.command == "evaluate" && !arguments_.has_criterion()) {
-      throw usage("evaluate needs a criterion: --discount, --until, --reach or --average");
-    }
   }
 
   CLI::App app_{"Values of Markov chains and PageRank, distributed, with proved error bounds.",

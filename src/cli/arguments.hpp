@@ -6,6 +6,7 @@
 
 #include "valuerank/io/read_model.hpp"
 #include "valuerank/pagerank/pagerank.hpp"
+#include "valuerank/sampling/monte_carlo.hpp"
 
 namespace valuerank {
 
@@ -20,15 +21,19 @@ struct Arguments {
   std::string result;  ///< The one to verify.
   std::optional<std::string> output;
   bool json = false;
+  bool trace = false;
 
   ReadOptions read;
   bool normalize = false;
-  std::optional<std::string> rewards, restart, initial;
+  std::optional<std::string> rewards, transition_rewards, restart, initial;
   std::optional<double> discount, damping;
   std::optional<std::string> until, reach;  ///< Sets of states.
   bool average = false;
+  bool minimize = false;
   std::optional<Dangling> dangling;
   SolverOptions solver;
+  std::optional<std::string> states;  ///< The set to sample.
+  Sampling sampling;
 
   [[nodiscard]] bool has_criterion() const { return discount || until || reach || average; }
 };

@@ -7,6 +7,7 @@
 #include "valuerank/base/parse.hpp"
 #include "valuerank/generators/generate.hpp"
 #include "valuerank/io/read_table.hpp"
+#include "valuerank/io/transition_rewards.hpp"
 
 namespace valuerank {
 namespace {
@@ -24,6 +25,7 @@ void for_each_problem_argument(SomeArguments& arguments, Visit visit) {
   visit("reach", arguments.reach);
   visit("average", arguments.average);
   visit("rewards", arguments.rewards);
+  visit("transition_rewards", arguments.transition_rewards);
   visit("damping", arguments.damping);
   visit("restart", arguments.restart);
   visit("format", arguments.read.format);
@@ -42,6 +44,24 @@ std::optional<T> find_attribute(const Attributes& attributes, std::string_view n
   return {};
 }
 
+Buffer<double> load_state_rewards(const Arguments& arguments, Model& model) {
+  const Partition& partition = model.graph.partition();
+  std::optional<Buffer<double>> own = std::exchange(model.rewards, {});
+  if (!arguments.rewards) {
+    if (own) return std::move(*own);
+    if (arguments.transition_rewards) return Buffer<double>(partition.owned(), 0);
+    throw SharedError(
+        Fault::usage,
+        fmt::format(
+            "{} holds no rewards; give --rewards a file or a number, or --transition-rewards",
+            arguments.model));
+  }
+  const std::optional<double> constant = as_number(*arguments.rewards);
+  if (!constant) return read_rewards(*arguments.rewards, partition, model.ids);
+  if (!std::isfinite(*constant)) throw SharedError(Fault::usage, "--rewards must be finite");
+  return Buffer<double>(partition.owned(), *constant);
+}
+
 }  // namespace
 
 Model load_model(const Communicator& communicator, const Arguments& arguments, bool probabilities) {
@@ -55,18 +75,11 @@ Model load_model(const Communicator& communicator, const Arguments& arguments, b
 }
 
 Buffer<double> load_rewards(const Arguments& arguments, Model& model) {
-  std::optional<Buffer<double>> own = std::exchange(model.rewards, {});
-  if (!arguments.rewards) {
-    if (own) return std::move(*own);
-    throw SharedError(
-        Fault::usage,
-        fmt::format("{} holds no rewards; give --rewards a file or a number", arguments.model));
+  Buffer<double> rewards = load_state_rewards(arguments, model);
+  if (arguments.transition_rewards) {
+    add_transition_rewards(*arguments.transition_rewards, model, arguments.read, rewards);
   }
-  const Partition& partition = model.graph.partition();
-  const std::optional<double> constant = as_number(*arguments.rewards);
-  if (!constant) return read_rewards(*arguments.rewards, partition, model.ids);
-  if (!std::isfinite(*constant)) throw SharedError(Fault::usage, "--rewards must be finite");
-  return Buffer<double>(partition.owned(), *constant);
+  return rewards;
 }
 
 std::optional<Buffer<double>> load_restart(const Arguments& arguments, const Model& model) {
@@ -84,6 +97,10 @@ std::optional<Buffer<double>> load_restart(const Arguments& arguments, const Mod
     throw SharedError(error.fault(), fmt::format("--restart {} names no file, and {}",
                                                  *arguments.restart, error.what()));
   }
+}
+
+PageRankProblem load_pagerank(const Arguments& arguments, const Model& model) {
+  return {arguments.damping.value(), arguments.dangling.value(), load_restart(arguments, model)};
 }
 
 std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Model& model) {
@@ -106,6 +123,12 @@ Attributes describe_problem(const Arguments& arguments) {
 }
 
 Arguments recall_problem(Arguments arguments, const Attributes& stored) {
+  // Its values would be taken for those of the model's own policy.
+  if (find_attribute<std::string>(stored, "command") == "solve") {
+    throw SharedError(Fault::usage,
+                      fmt::format("{} is a result of solve, and verify does not check optimality",
+                                  arguments.result));
+  }
   // Another file may hold the same model in another form, which the stored format would misread.
   const std::string made_from = find_attribute<std::string>(stored, "model").value_or("");
   const bool same_file = std::filesystem::path(made_from).filename() ==

@@ -13,13 +13,14 @@ namespace {
 constexpr int not_converged = 4;
 
 using Command = bool (*)(const Communicator&, const Arguments&);
-constexpr std::array<std::pair<std::string_view, Command>, 5> commands{{
+constexpr auto commands = std::to_array<std::pair<std::string_view, Command>>({
     {"evaluate", run_evaluate},
     {"pagerank", run_pagerank},
+    {"solve", run_solve},
     {"classes", run_classes},
     {"verify", run_verify},
     {"generate", run_generate},
-}};
+});
 
 int run(const Communicator& world, const Arguments& arguments) {
   if (!arguments.help.empty()) {
@@ -30,7 +31,10 @@ int run(const Communicator& world, const Arguments& arguments) {
     const bool model = arguments.command == "generate";
     check_writable(world, *arguments.output, model ? OutputKind::model : OutputKind::result);
   }
-  const bool within_tolerance = (*choice_in(commands, arguments.command))(world, arguments);
+  const Command command = arguments.solver.method == Method::monte_carlo
+                              ? run_monte_carlo
+                              : choice_in(commands, arguments.command).value();
+  const bool within_tolerance = command(world, arguments);
   for (const std::string& name : PetscSession::unused_options()) {
     const bool typed = std::ranges::count(arguments.petsc, '-' + name) > 0;
     if (typed && world.rank() == 0) fmt::print(stderr, "warning: PETSc has not used -{}\n", name);

@@ -5,15 +5,10 @@
 namespace valuerank {
 
 bool run_pagerank(const Communicator& communicator, const Arguments& arguments) {
-  PageRankProblem problem;
-  Arguments complete = arguments;
-  complete.damping = problem.damping = arguments.damping.value_or(problem.damping);
-  complete.dangling = problem.dangling = arguments.dangling.value_or(problem.dangling);
-
-  Summary summary(communicator, complete);
+  Summary summary(communicator, arguments);
   Model model = load_model(communicator, arguments, false);
   model.rewards.reset();
-  problem.restart = load_restart(arguments, model);
+  PageRankProblem problem = load_pagerank(arguments, model);
   std::optional<Buffer<double>> initial = load_initial(arguments, model);
   const Partition partition = model.graph.partition();
   Chain walk(std::move(model.graph));

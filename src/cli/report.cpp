@@ -1,28 +1,83 @@
 #include "cli/report.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "cli/names.hpp"
 #include "cli/progress_line.hpp"
+#include "valuerank/pagerank/trace.hpp"
 
 namespace valuerank {
 namespace {
 
-// Collective. Such as "0.25 at state 17".
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// Collective. The finite value that is greatest times `sign`, such as "0.25 at state 17".
 std::string highest(const Partition& partition, const StateIds& ids, std::span<const double> values,
                     double sign) {
   const Communicator& communicator = partition.communicator();
-  const auto best =
-      std::ranges::max_element(values, {}, [&](double value) { return sign * value; });
-  const bool any = best != values.end();
-  const double overall =
-      communicator.max(any ? sign * *best : -std::numeric_limits<double>::infinity());
-  const int holder = communicator.min(any && !(sign * *best < overall) ? communicator.rank()
-                                                                       : communicator.size() - 1);
-  std::string id = any ? ids.text(static_cast<Index>(best - values.begin())) : "";
+  const auto height = [&](double value) { return std::isfinite(value) ? sign * value : -infinity; };
+  const auto best = std::ranges::max_element(values, {}, height);
+  const double own = best != values.end() ? height(*best) : -infinity;
+  const double overall = communicator.max(own);
+  const int holder = communicator.min(own == overall ? communicator.rank() : communicator.size());
+  std::string id = own > -infinity ? ids.text(static_cast<Index>(best - values.begin())) : "";
   communicator.broadcast(id, holder);
   return fmt::format("{:.9g} at state {}", sign * overall, id);
 }
+
+// Collective.
+std::string describe_range(const Partition& partition, const StateIds& ids,
+                           std::span<const double> values) {
+  const Communicator& communicator = partition.communicator();
+  std::vector<std::string> parts;
+  if (communicator.any(std::ranges::any_of(values, [](double x) { return std::isfinite(x); }))) {
+    const std::string lowest = highest(partition, ids, values, -1);
+    parts.push_back(fmt::format("from {} to {}", lowest, highest(partition, ids, values, 1)));
+  }
+  for (const double end : {-infinity, infinity}) {
+    const auto states = communicator.sum<Count>(std::ranges::count(values, end));
+    if (states > 0) parts.push_back(fmt::format("{} at {}", end, counted(states, "state")));
+  }
+  return fmt::format("values {}", fmt::join(parts, ", and "));
+}
+
+// Collective.
+double mean_of_finite(const Communicator& communicator, std::span<const double> values) {
+  std::array<double, 2> sums{};
+  for (const double value : values) {
+    if (std::isfinite(value)) sums = {sums[0] + value, sums[1] + 1};
+  }
+  communicator.sum_each<double>(sums);
+  return sums[0] / sums[1];
+}
+
+// A trace as columns of a result, whose first rank writes all of it.
+class TraceColumns {
+ public:
+  TraceColumns(const Communicator& communicator, const Trace& trace) {
+    if (communicator.rank() != 0) return;
+    for (const TracePoint& point : trace.points()) {
+      for (std::size_t k = 0; k < fields.size(); ++k) data_[k].push_back(point.*fields[k].second);
+    }
+  }
+
+  void append_to(std::vector<Column>& columns) const {
+    for (std::size_t k = 0; k < fields.size(); ++k) {
+      columns.push_back({fields[k].first, std::span<const double>(data_[k])});
+    }
+  }
+
+ private:
+  static constexpr std::array fields{std::pair{"trace/work", &TracePoint::work},
+                                     std::pair{"trace/seconds", &TracePoint::seconds},
+                                     std::pair{"trace/residual", &TracePoint::residual},
+                                     std::pair{"trace/mean_value", &TracePoint::mean_value}};
+  std::array<std::vector<double>, fields.size()> data_;
+};
 
 const char* explain(Obstacle obstacle) {
   if (obstacle == Obstacle::work_limit) return "--max-work was reached";
@@ -35,14 +90,23 @@ const char* explain(Obstacle obstacle) {
 bool solve_and_report(const Arguments& arguments, Summary& summary, const Partition& partition,
                       const StateIds& ids,
                       const std::function<Answer(const SolverOptions&)>& solve) {
+  const Communicator& communicator = partition.communicator();
   SolverOptions options = arguments.solver;
+  Trace trace;
+  if (arguments.trace) options.trace = &trace;
   const Answer answer = [&] {
-    ProgressLine line(partition.communicator());
+    ProgressLine line(communicator);
     options.progress = [&line](const Progress& progress) { line.show(progress); };
     return solve(options);
   }();
   const Solution& solution = answer.solution;
   const Outcome& outcome = solution.outcome;
+  if (arguments.trace) {
+    trace.record([&](double seconds) {
+      return TracePoint{outcome.work, communicator.max(seconds), outcome.residual,
+                        mean_of_finite(communicator, solution.values)};
+    });
+  }
 
   const std::string method = name_in(method_names, options.method);
   summary.end_solve(method, outcome);
@@ -53,15 +117,15 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Partit
   summary.say(fmt::format("{}: {} after {:.1f} passes, with an error of at most {:.2e} ({})",
                           method, outcome.converged ? "converged" : "NOT converged", outcome.work,
                           outcome.error_bound, name_in(bound_kind_names, outcome.bound_kind)));
-  const std::string lowest = highest(partition, ids, solution.values, -1);
-  summary.say(
-      fmt::format("values from {} to {}", lowest, highest(partition, ids, solution.values, 1)));
+  summary.say(describe_range(partition, ids, solution.values));
   std::vector<Column> columns = answer.more_columns;
   columns.insert(columns.begin(), {"value", std::span<const double>(solution.values)});
+  const TraceColumns course(communicator, trace);
+  if (arguments.trace) course.append_to(columns);
   summary.finish(partition, ids, columns);
-  if (!outcome.converged && partition.communicator().rank() == 0) {
+  if (!outcome.converged && communicator.rank() == 0) {
     fmt::print(stderr, "valuerank: not converged, with an error bound of {:.2e}: {}\n",
-               outcome.error_bound, explain(outcome.obstacle));
+               outcome.error_bound, answer.advice.value_or(explain(outcome.obstacle)));
   }
   return outcome.converged;
 }

@@ -12,6 +12,8 @@ struct Answer {
   Solution solution;
   /// To follow `value` in the result. Their arrays must outlive the report.
   std::vector<Column> more_columns = {};
+  /// What to do if it has not converged, where the obstacle alone does not tell.
+  std::optional<std::string> advice = {};
 };
 
 /// Collective. Runs `solve`, writes its answer and prints the summary. Returns whether it

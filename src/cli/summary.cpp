@@ -10,10 +10,7 @@
 namespace valuerank {
 namespace {
 
-std::string counted(Count count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
+// JSON has no infinity, and the library writes null for it.
 std::string as_json(const Attributes& attributes) {
   constexpr std::string_view nested = "seconds_";
   nlohmann::ordered_json json;
@@ -27,6 +24,10 @@ std::string as_json(const Attributes& attributes) {
 }
 
 }  // namespace
+
+std::string counted(Count count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 Summary::Summary(const Communicator& communicator, const Arguments& arguments)
     : communicator_(communicator), arguments_(arguments) {
@@ -63,7 +64,7 @@ void Summary::end_solve(const std::string& method, const Outcome& outcome) {
   add("converged", outcome.converged);
   add("error_bound", outcome.error_bound);
   add("bound_kind", name_in(bound_kind_names, outcome.bound_kind));
-  add("residual", outcome.residual);
+  if (outcome.bound_kind != BoundKind::statistical) add("residual", outcome.residual);
   add("work", outcome.work);
 }
 

@@ -8,6 +8,9 @@
 
 namespace valuerank {
 
+/// Such as "1 state" or "2 states".
+std::string counted(Count count, std::string_view noun);
+
 /// What a run reports: to people, as JSON, and as a result's attributes. Its clock starts with it,
 /// and all that takes a graph, ends a phase or gives output is collective.
 class Summary {

@@ -97,6 +97,59 @@ class Program(ProgramTest):
         )
         self.assertEqual((self.folder / "value.csv").read_text(), "precious")
 
+    def test_transition_rewards_add_to_the_others_and_are_verified(self):
+        self.write("pair.txt", "a a 0.75\na b 0.25\n")
+        self.write("tolls.csv", "state,next_state,reward\na,b,10\nb,b,1\n")
+        job = "evaluate pair.txt --discount 0.5 --transition-rewards tolls.csv"
+        self.launch(job + " -o value.csv")
+        np.testing.assert_allclose(list(self.values("value.csv").values()), [4.4, 2])
+        self.launch(job + " --rewards 1 -o value.h5")
+        with h5py.File(self.folder / "value.h5") as result:
+            np.testing.assert_allclose(result["value"], [6.4, 4])
+        self.launch("verify pair.txt value.h5")
+
+    def test_a_trace_ends_at_the_answer(self):
+        for command in ["evaluate --discount 0.9", "solve --discount 0.9", "pagerank"]:
+            summary = self.summary(f"{command} gen:sticky-er,n=200 --schedule gsd --trace -o t.h5")
+            with h5py.File(self.folder / "t.h5") as result:
+                trace = {name: column[:] for name, column in result["trace"].items()}
+                self.assertAlmostEqual(trace["mean_value"][-1], np.mean(result["value"]))
+            self.assertGreater(len(trace["work"]), 5)
+            self.assertGreaterEqual(np.diff([trace["work"], trace["seconds"]]).min(), 0)
+            self.assertEqual(trace["work"][-1], summary["work"])
+            self.assertEqual(trace["residual"][-1], summary["residual"])
+        self.refuse("pagerank gen:rmat,n=10 --trace -o ranks.csv", 2, "HDF5")
+
+    def test_monte_carlo_covers_the_chosen_states(self):
+        graph = f"{EXAMPLES}/machine.txt --restart new"
+        for job in [f"evaluate {MACHINE} --discount 0.5", f"pagerank {graph}"]:
+            self.launch(job + " -o truth.csv")
+            truth = self.values("truth.csv")
+            summary = self.summary(job + " --method monte-carlo --states worn,new -o sampled.csv")
+            self.assertEqual((summary["bound_kind"], summary["tolerance"]), ("statistical", 0.01))
+            rows = self.table("sampled.csv")
+            self.assertEqual([row["state"] for row in rows], ["new", "worn"])
+            for row in rows:
+                self.assertTrue(float(row["lower"]) <= truth[row["state"]] <= float(row["upper"]))
+        self.assertEqual(self.summary(f"pagerank {graph} --walks 1e2", 4)["walks"], 100)
+
+    def test_solve_improves_on_the_starting_stickiness(self):
+        model = "gen:sticky-grid,n=49 --discount 0.9"
+        self.launch(f"evaluate {model} -o start.csv")
+        self.launch(f"solve {model} --maximize -o best.csv")
+        start, best = self.values("start.csv"), self.table("best.csv")
+        self.assertTrue(all(float(row["value"]) > start[row["state"]] for row in best))
+        self.assertEqual(max(best, key=lambda row: float(row["action"]))["state"], "24")
+        self.launch(f"solve {model} -o best.h5")
+        self.refuse("verify gen:sticky-grid,n=49 best.h5", 2, "optimality")
+
+    def test_what_makes_no_sense_is_a_usage_error(self):
+        self.refuse(f"solve {MACHINE} --discount 0.9", 2, "gen:sticky-er")
+        self.refuse("solve gen:sticky-er --discount 0.9 --minimize", 2, "without bound")
+        self.refuse("pagerank gen:rmat --method reversal", 2, "only for evaluate")
+        self.refuse(f"evaluate {MACHINE} --reach new --method monte-carlo", 2, "--discount")
+        self.refuse("pagerank gen:rmat --method power --states 1", 2, "--method monte-carlo")
+
     def test_exit_statuses(self):
         self.refuse(f"evaluate {MACHINE}", 2, "--discount")
         self.refuse(f"evaluate {MACHINE} --discount 0.9 -tol 1e-12", 2, "-tol")

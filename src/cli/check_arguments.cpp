@@ -1,0 +1,70 @@
+#include "cli/check_arguments.hpp"
+
+#include <cmath>
+
+#include "valuerank/io/result.hpp"
+
+namespace valuerank {
+namespace {
+
+void require(bool condition, const char* message) {
+  if (!condition) throw Error(Fault::usage, message);
+}
+
+bool is_fraction(std::optional<double> x) { return !x || (*x >= 0 && *x < 1); }
+bool is_positive(std::optional<double> x) { return !x || (*x > 0 && std::isfinite(*x)); }
+
+void check_ranges(const Arguments& arguments) {
+  const SolverOptions& solver = arguments.solver;
+  require(arguments.damping != 1,
+          "--damping must be below 1; without restarts, PageRank is the `stationary` distribution");
+  require(is_fraction(arguments.damping), "--damping must be at least 0 and below 1");
+  require(is_fraction(arguments.discount) || arguments.discount == 1,
+          "--discount must be from 0 to 1");
+  require(is_positive(solver.tolerance), "--tol must be a number above 0");
+  require(is_positive(solver.residual_tolerance), "--residual-tol must be a number above 0");
+  require(solver.max_work >= 0, "--max-work must be at least 0");
+  require(arguments.sampling.confidence > 0 && arguments.sampling.confidence < 1,
+          "--confidence must be above 0 and below 1, such as 0.99");
+}
+
+void check_criterion(const Arguments& arguments) {
+  if (arguments.command == "evaluate") {
+    require(arguments.has_criterion(),
+            "evaluate needs a criterion: --discount, --until, --reach or --average");
+  }
+  if (arguments.command == "solve") {
+    require(arguments.discount && *arguments.discount < 1, "solve needs a --discount below 1");
+    require(!arguments.minimize,
+            "--minimize has no answer: the reward falls without bound as the stickiness nears 1");
+  }
+}
+
+void check_method(const Arguments& arguments) {
+  const bool evaluates = arguments.command == "evaluate";
+  if (arguments.solver.method == Method::reversal) {
+    require(evaluates && !arguments.average,
+            "--method reversal is only for evaluate, and not with --average");
+  }
+  if (arguments.solver.method != Method::monte_carlo) return;
+  require(evaluates || arguments.command == "pagerank",
+          "--method monte-carlo is only for evaluate and pagerank");
+  require(!evaluates || (arguments.discount && *arguments.discount < 1 && !arguments.until),
+          "--method monte-carlo takes no criterion but a --discount below 1: without one, walks "
+          "have no bound from which to draw an honest interval");
+  require(!arguments.solver.residual_tolerance && !arguments.initial,
+          "--method monte-carlo has no residual and no starting point, so it takes neither "
+          "--residual-tol nor --initial");
+}
+
+}  // namespace
+
+void check_arguments(const Arguments& arguments) {
+  check_ranges(arguments);
+  check_criterion(arguments);
+  check_method(arguments);
+  require(!arguments.trace || (arguments.output && has_hdf5_extension(*arguments.output)),
+          "--trace needs an HDF5 result to go into, such as -o result.h5");
+}
+
+}  // namespace valuerank

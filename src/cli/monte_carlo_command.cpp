@@ -1,0 +1,84 @@
+#include <cmath>
+#include <numeric>
+
+#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
+#include "cli/report.hpp"
+#include "valuerank/io/read_table.hpp"
+
+namespace valuerank {
+namespace {
+
+// Collective. Owned states, counted from the rank's first.
+Buffer<Index> load_chosen(const Arguments& arguments, const Model& model) {
+  const Partition& partition = model.graph.partition();
+  Buffer<Index> chosen(partition.owned());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  if (!arguments.states) return chosen;
+  try {
+    const Buffer<double> indicator = indicator_of_set(*arguments.states, partition, model.ids);
+    std::erase_if(chosen, [&](Index state) { return indicator[state] == 0; });
+  } catch (const SharedError& error) {
+    throw SharedError(error.fault(), fmt::format("--states: {}", error.what()));
+  }
+  return chosen;
+}
+
+StateIds ids_of(std::span<const Index> states, const StateIds& ids) {
+  if (!ids.named()) {
+    Buffer<std::int64_t> numbers;
+    for (const Index state : states) numbers.push_back(ids.number(state));
+    return StateIds::numbers(std::move(numbers));
+  }
+  Buffer<char> letters;
+  Buffer<std::int64_t> offsets(1, 0);
+  for (const Index state : states) {
+    letters.insert(letters.end(), ids.name(state).begin(), ids.name(state).end());
+    offsets.push_back(std::ssize(letters));
+  }
+  return StateIds::names(std::move(letters), std::move(offsets));
+}
+
+std::string advice_after(const Estimate& estimate) {
+  if (!std::isfinite(estimate.work_needed)) return "sampling cannot reach so small a --tol";
+  return fmt::format(
+      "the tolerance takes about {:.2g} passes of sampling; allow them by --max-work or --walks, "
+      "or raise --tol",
+      estimate.work_needed);
+}
+
+}  // namespace
+
+bool run_monte_carlo(const Communicator& communicator, const Arguments& arguments) {
+  const bool of_values = arguments.command == "evaluate";
+  const Sampling& sampling = arguments.sampling;
+  Summary summary(communicator, arguments);
+  Model model = load_model(communicator, arguments, of_values);
+  const Buffer<double> rewards = of_values ? load_rewards(arguments, model) : Buffer<double>();
+  const PageRankProblem problem = of_values ? PageRankProblem() : load_pagerank(arguments, model);
+  const Buffer<Index> chosen = load_chosen(arguments, model);
+  const Chain chain(std::move(model.graph));
+  summary.end_load(chain.transitions());
+
+  Estimate estimate;
+  const auto sample = [&](const SolverOptions& options) {
+    estimate = of_values
+                   ? estimate_values(chain, rewards, *arguments.discount, chosen, sampling, options)
+                   : estimate_pagerank(chain, problem, chosen, sampling, options);
+    summary.add("walks", estimate.walks);
+    summary.add("confidence", sampling.confidence);
+    summary.add("seed", static_cast<std::int64_t>(sampling.seed));
+    summary.say(fmt::format("{} walks{}, for a tolerance of {} at a confidence of {}",
+                            estimate.walks, of_values ? " from each chosen state" : "",
+                            options.tolerance, sampling.confidence));
+    using Numbers = std::span<const double>;
+    return Answer{std::move(estimate.solution),
+                  {{"lower", Numbers(estimate.lower)}, {"upper", Numbers(estimate.upper)}},
+                  advice_after(estimate)};
+  };
+  return solve_and_report(arguments, summary,
+                          Partition::from_owned(communicator, static_cast<Index>(chosen.size())),
+                          ids_of(chosen, model.ids), sample);
+}
+
+}  // namespace valuerank
