@@ -5,9 +5,6 @@
 namespace valuerank {
 namespace {
 
-// Never above the true value, so that the single-precision operator is a contraction too.
-float rounded_down(double value) { return static_cast<float>(value * (1 - 0x1p-24)); }
-
 // Calls visit(source, row, entry of M) for the active rows, self-loops left out.
 template <class Visit>
 void for_each_edge(const Equation& equation, Visit visit) {
@@ -26,25 +23,33 @@ void for_each_edge(const Equation& equation, Visit visit) {
 
 }  // namespace
 
-CashFlow::CashFlow(const Equation& equation, Index ghosts)
-    : offsets_(Count{equation.rows()} + ghosts + 2, 0), inverse_pivots_(equation.rows(), 0) {
+CashFlow::CashFlow(const Equation& equation, Index ghosts, double relaxation)
+    : states_(equation.rows()), left_behind_(1 - relaxation) {
+  const Count sources = Count{states_} + ghosts;
   // Counted two places up, so that filling leaves each source's end one place up.
-  for_each_edge(equation, [&](Index source, Index, double) { ++offsets_[source + 2]; });
-  std::inclusive_scan(offsets_.begin(), offsets_.end(), offsets_.begin());
-  edges_.resize(offsets_.back());
+  Buffer<Index> offsets(sources + 2, 0);
+  for_each_edge(equation, [&](Index source, Index, double) { ++offsets[source + 2]; });
+  std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
+  edges_.resize(offsets.back());
   for_each_edge(equation, [&](Index source, Index row, double value) {
-    edges_[offsets_[source + 1]++] = {row, rounded_down(equation.factor * value)};
+    edges_[offsets[source + 1]++] = {row, equation.factor * value};
   });
-  for (Index row = 0; row < equation.rows(); ++row) {
-    if (equation.is_active(row)) inverse_pivots_[row] = rounded_down(1 / equation.pivot(row));
+
+  sources_.resize(sources + 1);
+  for (Count i = 0; i <= sources; ++i) sources_[i] = {offsets[i], offsets[i + 1] - offsets[i], 0};
+  for (Index row = 0; row < states_; ++row) {
+    if (!equation.is_active(row)) continue;
+    Source& source = sources_[row];
+    const auto loops = std::ranges::count(equation.matrix.local.columns_of(row), row);
+    source.cost = std::max<Index>(source.cost + static_cast<Index>(loops), 1);
+    source.step = relaxation / equation.pivot(row);
+    total_cost_ += source.cost;
   }
 }
 
-float CashFlow::inflow(Index source, std::span<const float> weights) const {
-  float sum = 0;
-  for (Index k = offsets_[source]; k < offsets_[source + 1]; ++k) {
-    sum += edges_[k].weight * weights[edges_[k].target];
-  }
+double CashFlow::inflow(Index source, std::span<const double> weights) const {
+  double sum = 0;
+  for (const Edge& edge : edges_of(source)) sum += edge.weight * weights[edge.target];
   return sum;
 }
 

@@ -8,11 +8,20 @@
 
 namespace valuerank {
 
+/// Whether the system is that of a stationary distribution, which is singular.
+inline bool conserves_mass(const System& system) {
+  return !system.of_values() && system.leak() == 0;
+}
+
+/// Collective. Whether x is not itself a stationary distribution, but is to be added to one.
+inline bool is_correction(const System& system, std::span<const double> b) {
+  return conserves_mass(system) &&
+         system.communicator().any(std::ranges::any_of(b, [](double entry) { return entry != 0; }));
+}
+
 /// The share of its residual that an update takes. Where no mass is ever lost, whole steps could
 /// carry it round a periodic chain for ever.
-inline double relaxation(const System& system) {
-  return !system.of_values() && system.leak() == 0 ? 0.75 : 1;
-}
+inline double relaxation(const System& system) { return conserves_mass(system) ? 0.9 : 1; }
 
 /// Ends an iteration whose residual has stopped shrinking.
 class Patience {

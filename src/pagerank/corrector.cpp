@@ -15,6 +15,7 @@ std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOpti
     case Method::gauss_seidel:
       return make_gauss_seidel_corrector(system);
     case Method::prioritized:
+      return make_prioritized_corrector(system);
     case Method::reversal:
     case Method::monte_carlo:
     case Method::automatic:

@@ -68,7 +68,7 @@ class GaussSeidelCorrector : public Corrector {
       // The residual is what the rows have not yet seen of the changes.
       std::array norms{changes.greatest, changes.greatest_value};
       if (loan.certificate.in_l1) {
-        norms = {changes.unseen, changes.total_value / 8};
+        norms = {changes.unseen, changes.total_value / (system_.of_values() ? 8 : 2)};
         system_.communicator().sum_each<double>(norms);
       } else {
         system_.communicator().max_each<double>(norms);

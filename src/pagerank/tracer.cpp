@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pagerank/convergence.hpp"
 #include "valuerank/pagerank/trace.hpp"
 
 namespace valuerank {
@@ -11,16 +12,12 @@ namespace {
 // Collective. In the l1 norm. For mass it is that of x/Σx, where x stands for a distribution.
 double bellman_residual(const System& system, std::span<const double> b,
                         std::span<const double> residual, const ResidualSummary& summary) {
-  if (system.of_values() || !(summary.total > 0)) return summary.absolute_sum;
-  const Communicator& communicator = system.communicator();
-  if (system.factor() == 1) {
-    const bool correction =
-        communicator.any(std::ranges::any_of(b, [](double entry) { return entry != 0; }));
-    return summary.absolute_sum / (correction ? 1 : summary.total);
+  if (system.of_values() || !(summary.total > 0) || is_correction(system, b)) {
+    return summary.absolute_sum;
   }
   double sum = 0;
   for (std::size_t i = 0; i < b.size(); ++i) sum += std::abs(residual[i] - b[i] * summary.sum);
-  return communicator.sum(sum) / summary.total;
+  return system.communicator().sum(sum) / summary.total;
 }
 
 }  // namespace

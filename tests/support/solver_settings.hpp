@@ -46,6 +46,7 @@ inline std::vector<Setting> all_methods() {
   std::vector<Setting> settings = own_methods();
   settings.emplace_back(Setting{"power", {}}).options.method = Method::power;
   settings.emplace_back(Setting{"gauss-seidel", {}}).options.method = Method::gauss_seidel;
+  settings.emplace_back(Setting{"prioritized", {}}).options.method = Method::prioritized;
   settings.emplace_back(Setting{"petsc", {}}).options.method = Method::petsc;
   return settings;
 }
