@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,8 @@ class Successors {
 
   [[nodiscard]] bool none_for(Index row) const { return cumulative_.view().length(row) == 0; }
   void prefetch(Index row) const {
+    // GCC drops the calls of a function that only prefetches.
+    std::atomic_signal_fence(std::memory_order_acquire);
     for (const Index place : {cumulative_.offsets[row], cumulative_.offsets[row + 1]}) {
       __builtin_prefetch(cumulative_.values.data() + place);
       __builtin_prefetch(cumulative_.columns.data() + place);
