@@ -15,9 +15,9 @@ import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from launch import add_program_option, command_for, print_header, print_row, run_within
+
 FAMILIES = ["sticky-er", "sticky-pa", "sticky-grid", "garnet", "rmat", "tandem"]
 FINALISTS = 3
 
@@ -37,20 +37,11 @@ class Job:
         """Returns nothing where the run does not reach the tolerance in time."""
         # Huge pages for PETSc's own vectors too, as valuerank's have.
         environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
-        with subprocess.Popen(
-            [*self.command, *options.split()],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL if timeout else None,
-            env=environment,
-        ) as process:
-            try:
-                output, _ = process.communicate(timeout=timeout)
-            except subprocess.TimeoutExpired:
-                process.terminate()  # Unlike a kill, this lets a launcher end its ranks.
-                return None
-        if process.returncode != 0:
+        stderr = subprocess.DEVNULL if timeout else None
+        run = run_within([*self.command, *options.split()], timeout, stderr, environment)
+        if run is None or run.returncode != 0:
             return None
-        summary = json.loads(output)
+        summary = json.loads(run.stdout)
         return Run(summary["seconds"]["load"], summary["seconds"]["solve"], summary["work"])
 
 
@@ -114,30 +105,37 @@ def main() -> None:
     parser.add_argument("--discounts", type=float, nargs="+", default=[0.9, 0.99])
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=4)
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "valuerank")
+    add_program_option(parser)
     options = parser.parse_args()
-    launcher = [str(ROOT / "scripts" / "local-mpi"), "mpirun", "-n", str(options.ranks)]
 
-    print(
-        "| model | discount | `auto`, s | passes | PETSc, s | passes | its best setting | ratio |"
+    print_header(
+        [
+            "model",
+            "discount",
+            "`auto`, s",
+            "passes",
+            "PETSc, s",
+            "passes",
+            "its best setting",
+            "ratio",
+        ]
     )
-    print("| --- " * 8 + "|")
     ratios = []
     for family in options.families:
         for discount in options.discounts:
             spec = f"gen:{family},n={options.states}"
             print(f"{spec} at {discount}", file=sys.stderr)
             arguments = ["evaluate", spec, "--discount", str(discount), "--json"]
-            job = Job([*launcher, str(options.program), *arguments])
+            job = Job([*command_for(options.program, options.ranks), *arguments])
             settings = petsc_settings(family.startswith("sticky"), options.ranks)
             ours, theirs, setting = compare(job, settings, options.repeats)
             ratios.append(theirs.solve / ours.solve)
-            print(
-                f"| {family} | {discount} | {ours.solve:.3f} | {math.ceil(ours.passes)} "
-                f"| {theirs.solve:.3f} | {math.ceil(theirs.passes)} | `{setting}` "
-                f"| {ratios[-1]:.2f} |",
-                flush=True,
-            )
+            costs = [
+                cell
+                for run in (ours, theirs)
+                for cell in (f"{run.solve:.3f}", math.ceil(run.passes))
+            ]
+            print_row([family, discount, *costs, f"`{setting}`", f"{ratios[-1]:.2f}"])
     print(f"\nGeometric mean of the ratios: {statistics.geometric_mean(ratios):.2f}")
 
 

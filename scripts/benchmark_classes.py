@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-ROOT = Path(__file__).resolve().parent.parent
+from launch import add_program_option, command_for, print_header, print_row
+
 Edges = Iterator[tuple[int, int]]
 
 
@@ -28,8 +29,7 @@ def torus(side: int) -> Edges:
 
 
 def best_seconds(program: Path, model: Path, ranks: int, classes: int) -> float:
-    launcher = [str(ROOT / "scripts" / "local-mpi"), "mpirun", "-n", str(ranks)]
-    command = [*launcher, str(program), "classes", str(model), "--json"]
+    command = [*command_for(program, ranks), "classes", str(model), "--json"]
     summaries = [json.loads(subprocess.check_output(command)) for _ in range(3)]
     if any(summary["classes"] != classes for summary in summaries):
         raise SystemExit(f"{ranks} ranks did not find {classes} classes")
@@ -39,7 +39,7 @@ def best_seconds(program: Path, model: Path, ranks: int, classes: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--states", type=float, default=1e6)
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "valuerank")
+    add_program_option(parser)
     options = parser.parse_args()
     states = int(options.states) // 5 * 5
     ids = list(range(states))
@@ -50,15 +50,14 @@ def main() -> None:
         "cycles of 5 in a row": (cycles_in_a_row(states, 5), states // 5),
     }
 
-    print("| shuffled graph | states | 1 rank, s | 2 ranks, s | ratio |")
-    print("| --- " * 5 + "|")
+    print_header(["shuffled graph", "states", "1 rank, s", "2 ranks, s", "ratio"])
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "graph.txt"
         for name, (edges, classes) in shapes.items():
             with model.open("w") as file:
                 file.writelines(f"{ids[source]} {ids[target]}\n" for source, target in edges)
             one, two = (best_seconds(options.program, model, ranks, classes) for ranks in (1, 2))
-            print(f"| {name} | {states:,} | {one:.2f} | {two:.2f} | {two / one:.1f} |", flush=True)
+            print_row([name, f"{states:,}", f"{one:.2f}", f"{two:.2f}", f"{two / one:.1f}"])
 
 
 if __name__ == "__main__":

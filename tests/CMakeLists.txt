@@ -57,3 +57,7 @@ foreach(script ${scripts})
                          "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${launch}")
   endforeach()
 endforeach()
+
+add_test(NAME cli.experiments COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/experiments.py)
+set_tests_properties(cli.experiments PROPERTIES PROCESSORS 2 TIMEOUT 600 ENVIRONMENT
+                     "VALUERANK=$<TARGET_FILE:valuerank>")
