@@ -1,6 +1,7 @@
 #include "valuerank/control/sticky_policy.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/dense_truth.hpp"
 #include "support/failure.hpp"
@@ -69,7 +70,7 @@ class Case {
   // Value iteration, which knows no formula for the best stickiness.
   void iterate_values() {
     std::vector<long double> v(beta_.size(), 0);
-    for (double error = 1; error > 1e-16; error *= discount_) {
+    for (int sweep = 0; std::pow(discount_, sweep) > 1e-16; ++sweep) {
       for (std::size_t x = 0; x < v.size(); ++x) {
         long double mean = neighbours_[x].empty() ? v[x] : 0;
         for (const Index y : neighbours_[x]) mean += v[y] / neighbours_[x].size();
