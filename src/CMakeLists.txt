@@ -20,7 +20,7 @@ valuerank_layer(io PUBLIC valuerank_model HDF5::HDF5
                 PRIVATE FastFloat::fast_float LibArchive::LibArchive ZLIB::ZLIB)
 valuerank_layer(generators PUBLIC valuerank_model)
 valuerank_layer(classes PUBLIC valuerank_model)
-valuerank_layer(verification PUBLIC valuerank_model)
+valuerank_layer(verification PUBLIC valuerank_classes)
 valuerank_layer(pagerank PUBLIC valuerank_classes valuerank_kernels)
 valuerank_layer(evaluation PUBLIC valuerank_pagerank)
 valuerank_layer(control PUBLIC valuerank_evaluation)

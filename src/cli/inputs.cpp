@@ -123,12 +123,6 @@ Attributes describe_problem(const Arguments& arguments) {
 }
 
 Arguments recall_problem(Arguments arguments, const Attributes& stored) {
-  // Its values would be taken for those of the model's own policy.
-  if (find_attribute<std::string>(stored, "command") == "solve") {
-    throw SharedError(Fault::usage,
-                      fmt::format("{} is a result of solve, and verify does not check optimality",
-                                  arguments.result));
-  }
   // Another file may hold the same model in another form, which the stored format would misread.
   const std::string made_from = find_attribute<std::string>(stored, "model").value_or("");
   const bool same_file = std::filesystem::path(made_from).filename() ==
@@ -142,8 +136,13 @@ Arguments recall_problem(Arguments arguments, const Attributes& stored) {
     }
   });
   if (!same_file) arguments.read.format = given.read.format;
-  if (given.discount) arguments.damping = given.damping;
-  if (given.damping) arguments.discount = given.discount;
+  if (given.has_criterion() || given.damping) {
+    arguments.discount = given.discount;
+    arguments.until = given.until;
+    arguments.reach = given.reach;
+    arguments.average = given.average;
+    arguments.damping = given.damping;
+  }
   if (!arguments.dangling) {
     arguments.dangling =
         choice_in(dangling_names, find_attribute<std::string>(stored, "dangling").value_or(""));

@@ -1,65 +1,133 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
+#include "cli/names.hpp"
 #include "cli/summary.hpp"
+#include "valuerank/generators/generate.hpp"
+#include "valuerank/io/read_table.hpp"
 #include "valuerank/verification/verify.hpp"
 
 namespace valuerank {
 namespace {
 
-Arguments with_criterion(const Communicator& communicator, const Arguments& given) {
-  Arguments arguments = recall_problem(given, read_result_attributes(communicator, given.result));
-  if (arguments.discount.has_value() == arguments.damping.has_value()) {
-    throw SharedError(
-        Fault::usage,
-        fmt::format("{} must be checked either as values, by --discount, or as PageRank, by "
-                    "--damping, and {}",
-                    given.result, arguments.discount ? "both are set" : "it records neither"));
+bool records(const Attributes& stored, const char* name, const std::string& value) {
+  return std::ranges::find(stored, Attribute{name, value}) != stored.end();
+}
+
+void check_problem(const Arguments& problem, const Attributes& stored) {
+  if (records(stored, "method", name_in(method_names, Method::monte_carlo))) {
+    throw SharedError(Fault::usage, fmt::format("{} holds Monte Carlo estimates for some states, "
+                                                "and only a value for every state can be verified",
+                                                problem.result));
   }
-  const double factor = arguments.discount.value_or(arguments.damping.value_or(0));
-  if (!(factor >= 0 && factor < 1)) {
+  if (records(stored, "command", "solve") && !is_generator_spec(problem.model)) {
+    throw SharedError(Fault::usage,
+                      fmt::format("{} is a result of solve, so give the spec that was solved and "
+                                  "not a file, which holds one stickiness only",
+                                  problem.result));
+  }
+  if (problem.has_criterion() && problem.damping) {
+    throw SharedError(Fault::usage, fmt::format("{} must be checked either as values or as "
+                                                "PageRank, by --damping, and both are set",
+                                                problem.result));
+  }
+  const double factor = problem.discount.value_or(problem.damping.value_or(0));
+  if (!(factor >= 0 && factor < 1) && problem.discount != 1) {
     throw SharedError(
         Fault::bad_input,
-        fmt::format("{}: its discount or damping of {} is not in [0, 1)", given.result, factor));
+        fmt::format("{}: its discount or damping of {} is out of range", problem.result, factor));
   }
-  return arguments;
+}
+
+// Collective. A CSV result shows only by its columns that it is from `stationary` or `solve`.
+bool has_column(const Arguments& problem, const Model& model, const std::string& name) {
+  try {
+    read_result_values(problem.result, model.graph.partition(), model.ids, name);
+    return true;
+  } catch (const SharedError&) {
+    return false;
+  }
+}
+
+// Collective. Loads the rest of the problem, calls `end_load`, and checks the result.
+Verdict check_result(const Arguments& problem, Model& model,
+                     const std::function<void()>& end_load) {
+  const Graph& graph = model.graph;
+  const double tolerance = problem.solver.tolerance;
+  const auto column = [&](const std::string& name) {
+    return read_result_values(problem.result, graph.partition(), model.ids, name);
+  };
+  const auto states_in = [&](const std::string& set) {
+    return indicator_of_set(set, graph.partition(), model.ids);
+  };
+  const auto run = [&](auto verify, const auto&... inputs) {
+    model.rewards.reset();
+    end_load();
+    return verify(graph, inputs..., tolerance);
+  };
+
+  const Buffer<double> values = column("value");
+  if (problem.damping) {
+    const Buffer<double> uniform(values.size(), 1);
+    const std::optional<Buffer<double>> personal = load_restart(problem, model);
+    const Buffer<double>& restart = personal ? *personal : uniform;
+    return run(verify_pagerank,
+               Surfer{*problem.damping, restart, problem.dangling == Dangling::stay,
+                      problem.dangling == Dangling::uniform ? uniform : restart},
+               values);
+  }
+  if (!problem.has_criterion()) {
+    if (has_column(problem, model, "class")) return run(verify_stationary, values, column("class"));
+    throw SharedError(Fault::usage,
+                      fmt::format("{} records no criterion and no classes: give --discount, "
+                                  "--until, --reach, --average or --damping",
+                                  problem.result));
+  }
+  if (is_generator_spec(problem.model) && has_column(problem, model, "action")) {
+    if (problem.until || problem.discount.value_or(1) == 1 || problem.rewards ||
+        problem.transition_rewards) {
+      throw SharedError(Fault::usage, fmt::format("{} is a result of solve, which takes the "
+                                                  "model's own rewards and a --discount below 1",
+                                                  problem.result));
+    }
+    const StickyWalk walk = generate_sticky_walk(graph.communicator(), problem.model);
+    const Buffer<double> stickiness = column("action");
+    end_load();
+    return verify_stickiness(walk, *problem.discount, values, stickiness, tolerance);
+  }
+  if (problem.reach) return run(verify_reach, states_in(*problem.reach), values);
+
+  const Buffer<double> rewards = load_rewards(problem, model);
+  const double discount = problem.discount.value_or(1);
+  if (problem.average) return run(verify_average, rewards, values, column("bias"));
+  if (problem.until) return run(verify_until, rewards, states_in(*problem.until), discount, values);
+  if (discount == 1) return run(verify_total, rewards, values);
+  return run(verify_values, rewards, discount, values);
 }
 
 }  // namespace
 
 bool run_verify(const Communicator& communicator, const Arguments& arguments) {
-  const Arguments problem = with_criterion(communicator, arguments);
-  const double tolerance = problem.solver.tolerance;
+  const Attributes stored = read_result_attributes(communicator, arguments.result);
+  const Arguments problem = recall_problem(arguments, stored);
+  check_problem(problem, stored);
   Summary summary(communicator, problem);
-  Model model = load_model(communicator, problem, problem.discount.has_value());
-  const Buffer<double> values =
-      read_result_values(problem.result, model.graph.partition(), model.ids);
+  Model model = load_model(communicator, problem, problem.has_criterion());
+  const Verdict verdict = check_result(problem, model, [&] { summary.end_load(model.graph); });
 
-  Verdict verdict{};
-  if (problem.discount) {
-    const Buffer<double> rewards = load_rewards(problem, model);
-    summary.end_load(model.graph);
-    verdict = verify_values(model.graph, rewards, *problem.discount, values, tolerance);
-  } else {
-    model.rewards.reset();
-    const Buffer<double> uniform(values.size(), 1);
-    const std::optional<Buffer<double>> personal = load_restart(problem, model);
-    const Buffer<double>& restart = personal ? *personal : uniform;
-    summary.end_load(model.graph);
-    verdict = verify_pagerank(model.graph,
-                              {*problem.damping, restart, problem.dangling == Dangling::stay,
-                               problem.dangling == Dangling::uniform ? uniform : restart},
-                              values, tolerance);
-  }
-
-  summary.end_solve(
-      "verify", {verdict.within_tolerance, verdict.error_bound, verdict.residual, verdict.work});
+  const double tolerance = problem.solver.tolerance;
+  Outcome outcome{verdict.within_tolerance, verdict.error_bound, verdict.residual, verdict.work};
+  outcome.bound_kind = verdict.proved ? BoundKind::proved : BoundKind::estimated;
+  summary.end_solve("verify", outcome);
   summary.add("result", problem.result);
   summary.add("tolerance", tolerance);
-  const std::string finding = fmt::format(
-      "{} is {} the tolerance {}: its l1 residual is {:.2e}, and its error at most {:.2e}",
+  summary.say(fmt::format(
+      "{} is {} the tolerance {}: its l1 residual is {:.2e}, and its error {} {:.2e}",
       problem.result, verdict.within_tolerance ? "within" : "NOT shown to be within", tolerance,
-      verdict.residual, verdict.error_bound);
-  summary.say(finding);
+      verdict.residual, verdict.proved ? "at most" : "estimated at", verdict.error_bound));
+  if (!verdict.objection.empty()) {
+    summary.add("objection", std::string(verdict.objection));
+    summary.say(std::string(verdict.objection));
+  }
   summary.finish();
   return verdict.within_tolerance;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "valuerank/parallel/petsc.hpp"
+#include "verification/error_solver.hpp"
 
 namespace valuerank {
 namespace {
@@ -69,7 +69,7 @@ class Judge {
   [[nodiscard]] Wide norm(std::span<const T> values, bool in_l1) const {
     Wide own = 0;
     for (const Wide value : values) {
-      const Wide size = std::isnan(value) ? std::numeric_limits<Wide>::infinity() : std::abs(value);
+      const Wide size = std::isnan(value) ? wide_infinity : std::abs(value);
       own = in_l1 ? own + size : std::max(own, size);
     }
     return over_ranks(own, in_l1);
@@ -122,25 +122,11 @@ class Judge {
                                PETSC_DETERMINE, this, matrix.out()));
     check_petsc(
         MatShellSetOperation(matrix.get(), MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
-    KspHandle solver;
-    check_petsc(KSPCreate(communicator.handle(), solver.out()));
-    // BiCGStab needs little memory. Where it fails, as on long cycles, spend more.
     const bool plain = assembled_.get() == nullptr;
-    check_petsc(
-        KSPSetOperators(solver.get(), matrix.get(), plain ? matrix.get() : assembled_.get()));
-    check_petsc(KSPSetType(solver.get(), plain ? KSPBCGS : KSPFGMRES));
-    PC preconditioner = nullptr;
-    check_petsc(KSPGetPC(solver.get(), &preconditioner));
-    check_petsc(PCSetType(preconditioner, plain                 ? PCNONE
-                                          : petsc_has_multigrid ? PCHYPRE
-                                                                : PCBJACOBI));
-    check_petsc(KSPSetTolerances(solver.get(), 1e-4, 0, PETSC_DEFAULT, 300));
+    ErrorSolver solver(communicator, matrix.get(), assembled_.get(),
+                       plain ? ErrorSolver::Means::plain : ErrorSolver::Means::multigrid, 1e-4);
     Buffer<double> step(owned);
-    check_petsc(KSPSolve(solver.get(), vector_over(communicator, residual).get(),
-                         vector_over(communicator, step).get()));
-    KSPConvergedReason reason{};
-    check_petsc(KSPGetConvergedReason(solver.get(), &reason));
-    if (reason < 0 && plain) {
+    if (!solver.solve(residual, step) && plain) {
       assembled_ = assemble(claim_);
       return true;
     }

@@ -11,6 +11,7 @@ namespace valuerank {
 
 using Wide = long double;
 inline constexpr Wide wide_epsilon = std::numeric_limits<Wide>::epsilon();
+inline constexpr Wide wide_infinity = std::numeric_limits<Wide>::infinity();
 
 /// The claim that x solves b + (c·M - I)·x = 0, where M has norm 1.
 struct Claim {

@@ -141,7 +141,7 @@ class Program(ProgramTest):
         self.assertTrue(all(float(row["value"]) > start[row["state"]] for row in best))
         self.assertEqual(max(best, key=lambda row: float(row["action"]))["state"], "24")
         self.launch(f"solve {model} -o best.h5")
-        self.refuse("verify gen:sticky-grid,n=49 best.h5", 2, "optimality")
+        self.launch("verify gen:sticky-grid,n=49 best.h5")
 
     def test_what_makes_no_sense_is_a_usage_error(self):
         self.refuse(f"solve {MACHINE} --discount 0.9", 2, "gen:sticky-er")
