@@ -64,19 +64,31 @@ void Ledger::find_rewards(Iterate& iterate) {
   mean_reward_ = sum;
   const bool from_nothing = lights_.certificate().summary.greatest_magnitude == 0;
   const bool dense = 2 * rewarded >= static_cast<double>(system_.active_states());
-  if (from_nothing && dense && system_.of_values() && system_.whole() && c < 1) start_uniformly();
+  if (from_nothing && dense) start_uniformly(iterate);
 }
 
 // The constant history whose cash sums to zero. Few rewards would lose their locality by it.
-void Ledger::start_uniformly() {
+void Ledger::start_uniformly(Iterate& iterate) {
+  // What a constant of 1 adds to the residual.
+  const Equation& equation = system_.equation();
   const double c = system_.factor();
-  const auto leak_of = [&](Index i) { return 1 - c + c * system_.equation().exit(i); };
-  double mean_leak = 0;
-  for (Index i = 0; i < flow_.states(); ++i) mean_leak += weights_[i] * leak_of(i);
-  const double value = mean_reward_ / system_.communicator().sum(mean_leak) - lift_;
+  Buffer<double> effects(flow_.states());
+  if (system_.whole() && system_.of_values()) {
+    for (Index i = 0; i < flow_.states(); ++i) effects[i] = -(1 - c + c * equation.exit(i));
+  } else {
+    Buffer<double> ones(flow_.states());
+    for (Index i = 0; i < flow_.states(); ++i) ones[i] = equation.is_active(i) ? 1 : 0;
+    system_.residual({}, ones, effects);
+    iterate.count_pass();
+  }
+
+  double own_effect = 0;
+  for (Index i = 0; i < flow_.states(); ++i) own_effect += weights_[i] * effects[i];
+  const double value = -mean_reward_ / system_.communicator().sum(own_effect) - lift_;
+  if (!std::isfinite(value)) return;
   for (Index i = 0; i < flow_.states(); ++i) {
-    lights_.added()[i] = value;
-    lights_.residual()[i] -= value * leak_of(i);
+    if (equation.is_active(i)) lights_.added()[i] = value;
+    lights_.residual()[i] += value * effects[i];
   }
 }
 

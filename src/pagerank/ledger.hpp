@@ -60,7 +60,7 @@ class Ledger {
 
  private:
   void find_rewards(Iterate& iterate);
-  void start_uniformly();
+  void start_uniformly(Iterate& iterate);
 
   const CashFlow& flow_;
   const System& system_;

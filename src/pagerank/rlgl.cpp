@@ -10,6 +10,10 @@
 namespace valuerank {
 namespace {
 
+bool is_greedy(Schedule schedule) {
+  return schedule != Schedule::round_robin && schedule != Schedule::theta;
+}
+
 // With rough weights the restarts can slow the iteration or make it diverge. They are kept only
 // while the cash, relative to the history, shrinks about as fast as plain iteration is bound to.
 class Guard {
@@ -21,7 +25,9 @@ class Guard {
   bool accepts(double cash, Count work) {
     least_ = std::min(least_, cash);
     if (!(cash <= 100 * least_)) return false;
-    if (work < window_end_) return true;
+    // Rounds count too, since local ones are next to no work.
+    if (work < window_end_ && ++rounds_ < 10 * passes) return true;
+    rounds_ = 0;
     window_end_ = work + window_;
     return cash <= required_ * std::exchange(at_window_start_, cash);
   }
@@ -31,6 +37,7 @@ class Guard {
   Count window_;
   double required_;
   Count window_end_ = 0;
+  int rounds_ = 0;
   double least_ = std::numeric_limits<double>::infinity();
   double at_window_start_ = std::numeric_limits<double>::infinity();
 };
@@ -41,13 +48,17 @@ class Guard {
 class Rlgl {
  public:
   Rlgl(Ledger& ledger, Schedule schedule, bool singly, Iterate& iterate)
-      : ledger_(ledger), lights_(ledger.lights()), schedule_(schedule), iterate_(iterate) {
-    if (singly) single_.emplace(ledger, schedule);
-  }
+      : ledger_(ledger),
+        lights_(ledger.lights()),
+        schedule_(schedule),
+        singly_(singly),
+        iterate_(iterate) {}
 
   // Returns false where the restarts have proved harmful.
   bool run(double target) {
-    const bool trusted = give_rounds(lights_.reachable(target));
+    target = lights_.reachable(target);
+    if (ledger_.has_restarts() && is_greedy(schedule_)) gather_history(target);
+    const bool trusted = give_rounds(target);
     if (trusted || survey().norm <= lights_.certificate().norm) ledger_.complete(lights_.x());
     return trusted;
   }
@@ -58,8 +69,24 @@ class Rlgl {
     double cash, history, greatest_priority;
   };
 
+  // Where the history is in a few states, they owe all the cash, and a greedy schedule takes the
+  // history back to zero. So a first one is gathered without restarts.
+  void gather_history(double target) {
+    Survey now = survey();
+    if (now.history != 0) return;
+    if (singly_) single_.emplace(ledger_, schedule_, false);
+    const double enough = now.cash / 2;
+    const Count end = iterate_.meter().entries() + 2 * iterate_.system().active_entries();
+    while (now.cash > enough && iterate_.meter().entries() < end && lights_.affords_round() &&
+           give_round(now, target)) {
+      lights_.trace();
+      now = survey();
+    }
+  }
+
   bool give_rounds(double target) {
     const bool with_restarts = ledger_.has_restarts();
+    if (singly_) single_.emplace(ledger_, schedule_, with_restarts);
     Guard guard(iterate_.system());
     // States of little weight wait until the others are nearly done, which only the cash shows.
     Patience with_norm(iterate_);
@@ -92,8 +119,8 @@ class Rlgl {
     }
 
     const auto states = static_cast<double>(iterate_.system().active_states());
-    const double negligible =
-        lights_.certificate().norm_of(target, target / states) * std::abs(ledger_.scale()) / 16;
+    // Even the sum of such cash is small, which matters since the restarts make up for it.
+    const double negligible = target * std::abs(ledger_.scale()) / states / 16;
     // Picking the single best state would cost a reduction per green light, so between ranks the
     // greedy schedules take all that come close to it.
     const double threshold = schedule_ == Schedule::theta
@@ -120,7 +147,7 @@ class Rlgl {
   Survey survey() {
     const std::span weights = ledger_.weights();
     const std::span residual = lights_.residual();
-    const bool with_priorities = !single_ && schedule_ != Schedule::round_robin;
+    const bool with_priorities = !singly_ && schedule_ != Schedule::round_robin;
     double greatest = 0;
     double sum = 0;
     Survey own{};
@@ -144,6 +171,7 @@ class Rlgl {
   Ledger& ledger_;
   GreenLights& lights_;
   Schedule schedule_;
+  bool singly_;
   Iterate& iterate_;
   std::optional<SingleLights> single_;
 };
@@ -153,8 +181,7 @@ class RlglCorrector : public Corrector {
   RlglCorrector(const System& system, const SolverOptions& options)
       : flow_(cash_flow_of(system)),
         schedule_(options.schedule),
-        singly_(system.communicator().size() == 1 && schedule_ != Schedule::round_robin &&
-                schedule_ != Schedule::theta),
+        singly_(system.communicator().size() == 1 && is_greedy(schedule_)),
         given_(given_stationary(system, options)) {}
 
   void improve(Iterate& iterate, double target) override {

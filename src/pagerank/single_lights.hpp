@@ -11,10 +11,11 @@ class SingleLights {
  public:
   using Queue = ResidualQueue<true>;
 
-  SingleLights(Ledger& ledger, Schedule schedule)
+  SingleLights(Ledger& ledger, Schedule schedule, bool with_restarts)
       : ledger_(ledger),
         lights_(ledger.lights()),
         schedule_(schedule),
+        with_restarts_(with_restarts),
         urgencies_(lights_.flow().states()),
         restarts_(lights_.flow().states(), 0),
         queue_(lights_.residual(), urgencies_, ledger.rewards()) {
@@ -23,7 +24,7 @@ class SingleLights {
     const std::span weights = ledger.weights();
     for (Index i = 0; i < flow.states(); ++i) {
       urgencies_[i] = ledger.urgency(i, schedule);
-      if (!ledger.has_restarts() || weights[i] == 0) continue;
+      if (!with_restarts || weights[i] == 0) continue;
       // The cash that does not arrive along an edge restarts. With exact weights that is
       // (1 - c·λ)·μ per unit of δ, and with rough ones this still keeps the cash's sum.
       restarts_[i] = (weights[i] / flow.step(i) - flow.inflow(i, weights)) / ledger.mean_reward();
@@ -46,13 +47,16 @@ class SingleLights {
                    [this](Index other, double before) { queue_.note(other, before); });
   }
 
-  /// Brings the ledger's residual up to date, and lets others change it until `next`.
-  void settle() { queue_.settle(); }
+  /// Brings the ledger's residual up to date, and lets its restarts be spread before `next`.
+  void settle() {
+    if (with_restarts_) queue_.settle();
+  }
 
  private:
   Ledger& ledger_;
   GreenLights& lights_;
   Schedule schedule_;
+  bool with_restarts_;
   Buffer<double> urgencies_;
   Buffer<double> restarts_;  // What a unit of δ adds to the scale.
   Queue queue_;

@@ -128,12 +128,11 @@ void expect_same_steps(bool with_loops, const Vector& exits, double discount, Sc
                       graph.halo());
   const SolverOptions options;
   WorkMeter meter(system.active_entries(), options);
-  Vector x(states, discount < 1 ? 0 : 10);
+  Vector x(states, 0);
   Iterate iterate(system, rewards, x, Goal::of_norm(0), meter);
   const CashFlow flow = cash_flow_of(system);
   Ledger ledger(flow, nu, true, iterate);
-  ASSERT_TRUE(ledger.spread_restarts());
-  SingleLights lights(ledger, schedule);
+  SingleLights lights(ledger, schedule, true);
 
   // G = γλ·Q* + (1 - γλ)·1u. Without its self-loops it spends only `leaving` of the time in a
   // state.
@@ -333,6 +332,21 @@ TEST(Rlgl, TheExactDistributionSavesWorkAndAWrongOneDoesNoHarm) {
     EXPECT_LT(work_with(owned_part(exact, partition)), work_with({}));
     EXPECT_EQ(work_with(std::span<const double>()), work_with({}));
     work_with(owned_part(wrong, partition));
+  }
+}
+
+TEST(Rlgl, OneRewardDoesNotCostItsRestarts) {
+  Vector rewards(400, 0);
+  rewards[7] = 1;
+  const Discounted problem{dense_chain(irreducible(400, 1, false)), Unknowns::values, 0.99,
+                           rewards};
+  SolverOptions options;
+  options.method = Method::rlgl;
+  for (const auto& [name, schedule] : schedule_names) {
+    options.schedule = schedule;
+    const Outcome outcome = problem.solve(options).outcome;
+    EXPECT_TRUE(outcome.converged) << name;
+    EXPECT_LT(outcome.work, 150) << name;  // Without them, some 700.
   }
 }
 

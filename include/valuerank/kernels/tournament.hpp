@@ -33,16 +33,18 @@ class Tournament {
     winners_.resize(2 * Count{slots});
     if constexpr (kinetic) ranges_.resize(2 * Count{slots});
     for (Index slot = 0; slot < slots; ++slot) {
-      lines_[slot] = line_of(slot);
+      place(slot, line_of(slot));
       winners_[Count{slots} + slot] = slot;
-      if constexpr (kinetic) ranges_[Count{slots} + slot] = always;
     }
     for (Count node = slots - 1; node >= 1; --node) play(node);
   }
 
   [[nodiscard]] Index slots() const { return slots_; }
   [[nodiscard]] double t() const { return t_; }
-  [[nodiscard]] double height(Index slot) const { return std::abs(at(slot)); }
+  /// Up to date after `winner`.
+  [[nodiscard]] double height(Index slot) const {
+    return kinetic ? lines_[slot].value + lines_[slot].slope * t_ : lines_[slot].value;
+  }
 
   Index winner() {
     if constexpr (kinetic) {
@@ -54,11 +56,11 @@ class Tournament {
   void move(double step) { t_ += step; }
 
   void set(Index slot, Line line) {
-    lines_[slot] = line;
+    place(slot, line);
     Index best = slot;
     double best_height = height(slot);
-    Range range = always;
     Count node = Count{slots_} + slot;
+    Range range = kinetic ? ranges_[node] : Range{};
     while (node > 1) {
       const Index rival = winners_[node ^ 1];
       if constexpr (kinetic) range = range & (ranges_[node ^ 1] & range_of_match(rival, best));
@@ -79,8 +81,6 @@ class Tournament {
   }
 
  private:
-  static constexpr double infinity = std::numeric_limits<double>::infinity();
-
   struct Range {
     double from, until;
 
@@ -91,33 +91,37 @@ class Tournament {
       return from <= other.from && other.until <= until;
     }
   };
-  static constexpr Range always{-infinity, infinity};
 
   // In arithmetic, since a branch here would be mispredicted half the time.
   static Index pick(Index first, Index second, bool second_wins) {
     return first + (second - first) * static_cast<Index>(second_wins);
   }
 
-  // Infinite if neither is positive. As unsigned bits, negative numbers and NaN exceed infinity.
-  static double least_positive(double a, double b) {
-    const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x); };
-    return std::bit_cast<double>(std::min(std::min(bits(a), bits(b)), bits(infinity)));
+  // Without a branch: as unsigned bits, negative numbers and NaN exceed infinity.
+  static double positive_or_infinite(double x) {
+    constexpr auto infinity = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::infinity());
+    return std::bit_cast<double>(std::min(std::bit_cast<std::uint64_t>(x), infinity));
   }
 
-  [[nodiscard]] double at(Index slot) const {
-    return kinetic ? lines_[slot].value + lines_[slot].slope * t_ : lines_[slot].value;
+  // Where a line that is now at `lead` keeps its sign. Zero counts as positive.
+  [[nodiscard]] Range range_of_sign(double lead, double slope) const {
+    const double back = (lead + std::numeric_limits<double>::min()) / slope;
+    return {t_ - positive_or_infinite(back), t_ + positive_or_infinite(-back)};
+  }
+  // The first wins a tie.
+  [[nodiscard]] Range range_of_match(Index first, Index second) const {
+    return range_of_sign(height(first) - height(second),
+                         lines_[first].slope - lines_[second].slope);
   }
   [[nodiscard]] bool expired(Count node) const { return !ranges_[node].covers({t_, t_}); }
 
-  // Two heights cross where the lines' sum or difference is zero. A tiny lead for the first, who
-  // wins a tie, puts that crossing on the right side of t.
-  [[nodiscard]] Range range_of_match(Index first, Index second) const {
-    const double f = at(first);
-    const double g = at(second);
-    const double lead = std::copysign(std::numeric_limits<double>::min(), f);
-    const double one = (f - g + lead) / (lines_[first].slope - lines_[second].slope);
-    const double other = (f + g + lead) / (lines_[first].slope + lines_[second].slope);
-    return {t_ - least_positive(one, other), t_ + least_positive(-one, -other)};
+  // A line is kept with the sign that makes it positive, which holds in its leaf's range.
+  void place(Index slot, Line line) {
+    const double sign = std::copysign(1.0, kinetic ? line.value + line.slope * t_ : line.value);
+    lines_[slot] = {sign * line.value, sign * line.slope};
+    if constexpr (kinetic) {
+      ranges_[Count{slots_} + slot] = range_of_sign(height(slot), lines_[slot].slope);
+    }
   }
 
   void play(Count node) {
@@ -130,6 +134,7 @@ class Tournament {
   }
 
   void replay(Count node) {
+    if (node >= slots_) return place(static_cast<Index>(node - slots_), lines_[node - slots_]);
     if (expired(2 * node)) replay(2 * node);
     if (expired(2 * node + 1)) replay(2 * node + 1);
     play(node);
