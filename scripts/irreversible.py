@@ -4,6 +4,9 @@
 Dense rewards are uniform in [0, 1]. Sparse ones are 1 in a few states of the largest class, so that
 they matter to much of the chain. Every run has one rank. The traces are saved as HDF5, and the
 table is Markdown.
+
+All methods but `auto` go class by class. The residual is the whole chain's, so it stays level while
+a large class is solved and those upstream of it wait.
 """
 
 import csv

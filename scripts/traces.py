@@ -1,7 +1,7 @@
 """What the experiments share: traced runs, their HDF5 file, their curves and their table.
 
 The file holds /CASE/METHOD/SEED/{work,seconds,residual,mean_value}, with the attributes `arguments`
-and `converged`. A run that ran out of time has no points.
+and `converged`. A run that ran out of time has no points. The root's `cases` gives their order.
 """
 
 import argparse
@@ -10,7 +10,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +66,7 @@ def make_parser(description: str, name: str, seeds: int) -> argparse.ArgumentPar
     add("--seeds", type=int, default=seeds, help="runs to average over [%(default)s]")
     add("--discount", default="0.9", help="[%(default)s]")
     add("--residual-tol", default="1e-10", help="the l1 residual to stop at [%(default)s]")
-    add("--max-work", default="1000", help="the most passes of a run [%(default)s]")
+    add("--max-work", default="500", help="the most passes of a run [%(default)s]")
     add("--timeout", type=float, default=120, help="the most seconds of a run [%(default)s]")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at once [the cores]")
     add("--traces", type=Path, default=Path(f"{name}.h5"), help="[%(default)s]")
@@ -81,7 +80,9 @@ def run_traced(arguments: list[str], options: argparse.Namespace) -> Trace:
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/result.h5"
         command = [*command_for(options.program), *arguments, "--trace", "-o", path]
-        run = run_within(command, options.timeout, stderr=subprocess.PIPE)
+        # Runs without a launcher would share Open MPI's session folder, which each removes.
+        environment = {**os.environ, "OMPI_MCA_orte_tmpdir_base": folder}
+        run = run_within(command, options.timeout, subprocess.PIPE, environment)
         if run is None:
             return Trace(False, {name: np.empty(0) for name in COLUMNS})
         if run.returncode not in (0, NOT_CONVERGED):
@@ -90,7 +91,7 @@ def run_traced(arguments: list[str], options: argparse.Namespace) -> Trace:
             return Trace(run.returncode == 0, {name: result["trace"][name][:] for name in COLUMNS})
 
 
-def record(jobs: Iterable[Job], methods: list[Method], options: argparse.Namespace) -> None:
+def record(jobs: list[Job], methods: list[Method], options: argparse.Namespace) -> None:
     """Runs each method on each job, on one rank, and saves the traces."""
     shared = ["--discount", options.discount, "--residual-tol", options.residual_tol]
     shared += ["--max-work", options.max_work]
@@ -104,9 +105,10 @@ def record(jobs: Iterable[Job], methods: list[Method], options: argparse.Namespa
     # Earlier traces give way only to a complete set.
     unfinished = options.traces.with_name(options.traces.name + ".part")
     with (
-        h5py.File(unfinished, "w", track_order=True) as file,
+        h5py.File(unfinished, "w") as file,
         ThreadPoolExecutor(options.jobs) as pool,
     ):
+        file.attrs["cases"] = list(dict.fromkeys(job.case for job in jobs))
         traces = pool.map(lambda run: run_traced(run[1], options), runs)
         for done, ((name, arguments), trace) in enumerate(zip(runs, traces, strict=True), 1):
             print(f"{done}/{len(runs)} {name}", file=sys.stderr)
@@ -122,8 +124,8 @@ def load(path: Path, methods: list[Method]) -> Traces:
 
     with h5py.File(path) as file:
         return {
-            case: {method.name: list(map(read, group[method.name].values())) for method in methods}
-            for case, group in file.items()
+            case: {m.name: list(map(read, file[case][m.name].values())) for m in methods}
+            for case in file.attrs["cases"]
         }
 
 
