@@ -206,7 +206,7 @@ Verdict verify_stationary(const Graph& weights, std::span<const double> shares,
       over_classes<Wide>(weights, classes, [&](Index i) { return truth(i).doubt[i]; });
   Verdict verdict = conclude(
       flows, weights.communicator().sum(residual), [&](Index i) { return found[i]; },
-      [&](Index i) { return doubt[i]; }, [&](Index /*i*/) { return tolerance; });
+      [&](Index i) { return std::min<Wide>(doubt[i], 2); }, [&](Index /*i*/) { return tolerance; });
   verdict.proved = proved;
   return unless(any_state(weights, [&](Index i) { return class_of[i] != classes.class_of[i]; }),
                 "its classes are not the model's", verdict);

@@ -51,6 +51,7 @@ class Factors {
     return true;
   }
 
+  // Can be called once.
   void solve(bool transposed) {
     const auto pass = [&](Index from, Index to, Wide share) {
       unknowns_[to].value += share * unknowns_[from].value;
@@ -61,9 +62,10 @@ class Factors {
       unknowns_[k].size /= pivots_[k];
       for (const auto& [i, weight] : (transposed ? out_ : in_)[k]) pass(k, i, weight);
     }
-    for (auto k = order_.rbegin(); k != order_.rend(); ++k) {
-      for (const auto& [j, weight] : (transposed ? in_ : out_)[*k]) {
-        pass(j, *k, weight / pivots_[*k]);
+    std::ranges::reverse(order_);
+    for (const Index k : order_) {
+      for (const auto& [j, weight] : (transposed ? in_ : out_)[k]) {
+        pass(j, k, weight / pivots_[k]);
       }
     }
   }

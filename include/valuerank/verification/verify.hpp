@@ -15,7 +15,7 @@ struct Verdict {
   bool within_tolerance;
   double work;                      ///< Passes over the transitions.
   bool proved = true;               ///< If not, the bound is an estimate.
-  std::string_view objection = "";  ///< What the bound does not say of an answer that failed.
+  std::string_view objection = {};  ///< What the bound does not say of an answer that failed.
 };
 
 /// Collective. Checks discounted values. All spans cover the owned states.
