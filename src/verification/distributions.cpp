@@ -67,7 +67,8 @@ Enclosure normalized(const Flows& flows, const Classes& classes, Enclosure v) {
 // moves `diagonal` along, and takes the size of its last step for the doubt.
 Enclosure follow_eigenvalue(Flows& flows, const Classes& classes, const Balance& balance,
                             std::span<Quad> diagonal, Buffer<Quad> v, Wide precision) {
-  constexpr int most_steps = 12;
+  constexpr int most_steps = 40;
+  constexpr int most_rises = 4;
   const Graph& graph = balance.graph;
   const Buffer<Quad> zero(v.size(), 0);
   Enclosure found{std::move(v), {}};
@@ -80,6 +81,10 @@ Enclosure follow_eigenvalue(Flows& flows, const Classes& classes, const Balance&
     return largest(
         graph, [&](Index i) { return balance.is_open(i) ? value_of(i) / balance.scale[i] : 0; });
   };
+  // Below the eigenvalue of the class without its pin, nothing is enclosed. λ then goes back by
+  // half of its last step, or at the start rises by ever more of what the tolerance leaves open.
+  Buffer<Quad> retreat(zero.size(), precision);
+  bool started = false;
   for (int step = 0; step < most_steps; ++step) {
     Encloser encloser(balance, flows.work);
     const auto shares =
@@ -88,7 +93,15 @@ Enclosure follow_eigenvalue(Flows& flows, const Classes& classes, const Balance&
     const Buffer<Quad> fall = encloser.enclose(shares, zero, 1e-3).centre;
     const Wide growth = relative_size([&](Index i) { return fall[i]; });
     found = encloser.enclose(zero, std::move(found.centre), precision / (1 + growth));
-    if (std::isinf(relative_size([&](Index i) { return found.doubt[i]; }))) break;
+    if (std::isinf(relative_size([&](Index i) { return found.doubt[i]; }))) {
+      if (!started && step == most_rises) break;
+      for (Index i = 0; i < std::ssize(retreat); ++i) {
+        diagonal[i] += retreat[i] * flows.total[i];
+        retreat[i] *= started ? 0.5 : 10;
+      }
+      continue;
+    }
+    started = true;
 
     const Buffer<Quad> excess = at_pin(zero, found.centre);
     const Buffer<Quad> slope = at_pin(shares, fall);
@@ -97,8 +110,8 @@ Enclosure follow_eigenvalue(Flows& flows, const Classes& classes, const Balance&
       if (!balance.is_open(i) && slope[i] == 0) continue;
       const Quad rise = excess[i] / slope[i];
       diagonal[i] += rise * flows.total[i];
+      retreat[i] = -rise / 2;
       change[i] = rise * fall[i];
-      found.centre[i] -= change[i];
       found.doubt[i] += static_cast<Wide>(magnitude(change[i]));
     }
     if (relative_size([&](Index i) { return magnitude(change[i]); }) <= precision) break;

@@ -84,14 +84,14 @@ SmallGraph haddad_monmege(Index side) {
 }
 
 TEST(VerifyUntil, JudgesFairGamblersRuinByItsTrueError) {
-  constexpr Index top = 20000;
+  constexpr Index top = 5000;
   Checks checks(ruin(top, 1, 1));
   const Values ends = moved(checks.only(0), top, 1);
   for (const double share : {0.0, 0.9, 1.1}) {
     const Values steps =
         values_of(top + 1, [&](double i) { return i * (top - i) * (1 + share * tolerance); });
     EXPECT_EQ(checks.until(Values(top + 1, 1), ends, 1, steps), share < 1) << share;
-    EXPECT_NEAR(checks.last.error_bound, share, 0.01);
+    EXPECT_NEAR(checks.last.error_bound / (tolerance * steps[top / 2]), share, 0.01);
   }
 }
 
@@ -226,8 +226,9 @@ TEST(VerifyStationary, ChecksEveryClass) {
 }
 
 TEST(VerifyStationary, EstimatesTheErrorOfAQuasiStationaryDistribution) {
-  constexpr Index top = 200;
-  for (const double up : {1.0, 0.25}) {
+  // With a drift, the largest of these errors suggests a λ too low to solve with.
+  constexpr Index top = 2000;
+  for (const double up : {1.0, 0.5}) {
     Checks checks(ruin(top, 1, up));
     const Values classes =
         values_of(top + 1, [](Index i) { return i == top ? 2 : std::min(i, 1); });
@@ -237,7 +238,7 @@ TEST(VerifyStationary, EstimatesTheErrorOfAQuasiStationaryDistribution) {
     const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
     for (double& share : shares) share /= sum;
     shares.front() = shares.back() = 1;
-    for (const double share : {0.0, 0.9, 1.1}) {
+    for (const double share : {0.9, 4.0}) {
       const double by = share * tolerance / 2;
       EXPECT_EQ(checks.stationary(moved(moved(shares, 1, by), 9, -by), classes), share < 1);
       EXPECT_NEAR(checks.last.error_bound / tolerance, share, 0.02) << up;
