@@ -15,10 +15,11 @@ namespace {
 
 // Collective. The classes of rows that the first rank holds, handed out under `partition`.
 Classes solve_on_first_rank(std::span<const Index> offsets, std::span<const Index> targets,
-                            const Partition& partition) {
+                            const Partition& partition,
+                            std::span<const std::uint8_t> stopped = {}) {
   const Communicator& communicator = partition.communicator();
   Classes result;
-  communicator.agree([&] { result = number_classes(tarjan(offsets, targets)); });
+  communicator.agree([&] { result = number_classes(tarjan(offsets, targets, 0, stopped)); });
   const Partition whole = gathered(partition);
   for (Buffer<Index>* column : {&result.class_of, &result.level, &result.size}) {
     *column = whole.move_to(partition, std::move(*column));
@@ -42,8 +43,9 @@ std::optional<Buffer<Index>> condense(Quotient& quotient, Count gather_bytes, Co
   return solve_on_first_rank(whole.offsets, whole.targets, acyclic.partition).level;
 }
 
-Classes solve_distributed(const Graph& graph, Count gather_bytes) {
-  Quotient quotient = Quotient::of(graph);
+Classes solve_distributed(const Graph& graph, const ClassOptions& options) {
+  const Count gather_bytes = options.gather_bytes;
+  Quotient quotient = Quotient::of(graph, options.stopped);
   // Enough to cross a torus. Regrouping takes about as many, so it pays only for deeper graphs.
   const Count patience = 2 * Count{region_size(quotient.graph())} + graph.communicator().size();
   std::optional<Buffer<Index>> levels = condense(quotient, gather_bytes, patience);
@@ -62,13 +64,13 @@ Classes find_classes(const Graph& graph, const ClassOptions& options) {
   const Partition& states = graph.partition();
   if (graph.communicator().size() == 1) {
     const RowsView rows = graph.rows().local;
-    return solve_on_first_rank(rows.offsets, rows.columns, states);
+    return solve_on_first_rank(rows.offsets, rows.columns, states, options.stopped);
   }
   if (fits(graph.states(), graph.entries(), options.gather_bytes)) {
-    const Digraph whole = project(graph, gathered(states), owned_nodes(states));
+    const Digraph whole = project(graph, gathered(states), owned_nodes(states), options.stopped);
     return solve_on_first_rank(whole.offsets, whole.targets, states);
   }
-  return solve_distributed(graph, options.gather_bytes);
+  return solve_distributed(graph, options);
 }
 
 }  // namespace valuerank

@@ -8,11 +8,13 @@ Buffer<Index> owned_nodes(const Partition& partition) {
   return nodes;
 }
 
-Digraph project(const Graph& graph, const Partition& nodes, std::span<const Index> node_of) {
+Digraph project(const Graph& graph, const Partition& nodes, std::span<const Index> node_of,
+                std::span<const std::uint8_t> stopped) {
   const Buffer<Index> node_of_ghost = graph.halo().ghost_values(node_of);
   const SplitRows rows = graph.rows();
   return assemble(nodes, [&](auto add) {
     for (Index state = 0; state < rows.rows(); ++state) {
+      if (!stopped.empty() && stopped[state] != 0) continue;
       const Index node = node_of[state];
       for (const Index column : rows.local.columns_of(state)) add(node, node_of[column]);
       for (const Index ghost : rows.remote.columns_of(state)) add(node, node_of_ghost[ghost]);
@@ -37,8 +39,7 @@ bool fits(const Digraph& graph, Count bytes) {
 }
 
 Partition gathered(const Partition& partition) {
-  const Communicator& communicator = partition.communicator();
-  return Partition::from_owned(communicator, communicator.rank() == 0 ? partition.states() : 0);
+  return Partition::on_first_rank(partition.communicator(), partition.states());
 }
 
 Digraph gathered(const Digraph& graph) {

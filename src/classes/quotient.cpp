@@ -14,9 +14,10 @@ struct Renaming {
 
 // Collective. One node for each class of each rank's own block.
 Renaming merge_within_ranks(const Communicator& communicator, std::span<const Index> offsets,
-                            std::span<const Index> targets, Index first) {
+                            std::span<const Index> targets, Index first,
+                            std::span<const std::uint8_t> stopped = {}) {
   LocalClasses found;
-  communicator.agree([&] { found = tarjan(offsets, targets, first); });
+  communicator.agree([&] { found = tarjan(offsets, targets, first, stopped); });
   Partition nodes = Partition::from_owned(communicator, found.count());
   for (Index& node : found.class_of) node += nodes.first();
   return {std::move(nodes), std::move(found.class_of)};
@@ -24,10 +25,11 @@ Renaming merge_within_ranks(const Communicator& communicator, std::span<const In
 
 }  // namespace
 
-Quotient Quotient::of(const Graph& graph) {
+Quotient Quotient::of(const Graph& graph, std::span<const std::uint8_t> stopped) {
   const RowsView block = graph.rows().local;
-  Renaming merged = merge_within_ranks(graph.communicator(), block.offsets, block.columns, 0);
-  Digraph projected = project(graph, merged.nodes, merged.new_node);
+  Renaming merged =
+      merge_within_ranks(graph.communicator(), block.offsets, block.columns, 0, stopped);
+  Digraph projected = project(graph, merged.nodes, merged.new_node, stopped);
   return {std::move(projected), std::move(merged.new_node)};
 }
 

@@ -11,7 +11,7 @@ namespace valuerank::scc {
 class Quotient {
  public:
   /// Merges the states that communicate without leaving their rank.
-  static Quotient of(const Graph& graph);
+  static Quotient of(const Graph& graph, std::span<const std::uint8_t> stopped);
 
   [[nodiscard]] const Digraph& graph() const { return graph_; }
   /// The node of each owned state.

@@ -24,10 +24,12 @@ struct Visit {
 
 class Search {
  public:
-  Search(std::span<const Index> offsets, std::span<const Index> targets, Index first)
+  Search(std::span<const Index> offsets, std::span<const Index> targets, Index first,
+         std::span<const std::uint8_t> stopped)
       : offsets_(offsets),
         targets_(targets),
         first_(first),
+        stopped_(stopped),
         marks_(offsets.size() - 1, unseen),
         open_(marks_.size()),
         path_(marks_.size()) {
@@ -79,7 +81,9 @@ class Search {
   [[gnu::always_inline]] Visit open(Mark node) {
     open_[open_count_++] = node;
     marks_[node] = open_count_;
-    const Visit visit{offsets_[node], offsets_[node + 1], open_count_, open_count_, unseen};
+    const bool goes_on = stopped_.empty() || stopped_[node] == 0;
+    const Visit visit{offsets_[node], offsets_[node + (goes_on ? 1 : 0)], open_count_, open_count_,
+                      unseen};
     prefetch_targets(visit);
     return visit;
   }
@@ -113,6 +117,7 @@ class Search {
   std::span<const Index> offsets_;
   std::span<const Index> targets_;
   Index first_;
+  std::span<const std::uint8_t> stopped_;
   Buffer<Mark> marks_;
   Buffer<Mark> open_;
   Mark open_count_ = 0;
@@ -122,8 +127,9 @@ class Search {
 
 }  // namespace
 
-LocalClasses tarjan(std::span<const Index> offsets, std::span<const Index> targets, Index first) {
-  return Search(offsets, targets, first).run();
+LocalClasses tarjan(std::span<const Index> offsets, std::span<const Index> targets, Index first,
+                    std::span<const std::uint8_t> stopped) {
+  return Search(offsets, targets, first, stopped).run();
 }
 
 }  // namespace valuerank::scc

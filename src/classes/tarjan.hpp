@@ -20,8 +20,8 @@ struct LocalClasses {
 };
 
 /// Tarjan's algorithm on compressed rows, where row k is node `first + k`. Edges to nodes without a
-/// row are ignored.
-LocalClasses tarjan(std::span<const Index> offsets, std::span<const Index> targets,
-                    Index first = 0);
+/// row are ignored, and so are the rows marked as `stopped`.
+LocalClasses tarjan(std::span<const Index> offsets, std::span<const Index> targets, Index first = 0,
+                    std::span<const std::uint8_t> stopped = {});
 
 }  // namespace valuerank::scc

@@ -9,6 +9,7 @@ namespace valuerank {
 bool run_evaluate(const Communicator& communicator, const Arguments& arguments);
 bool run_pagerank(const Communicator& communicator, const Arguments& arguments);
 bool run_solve(const Communicator& communicator, const Arguments& arguments);
+bool run_stationary(const Communicator& communicator, const Arguments& arguments);
 bool run_classes(const Communicator& communicator, const Arguments& arguments);
 bool run_generate(const Communicator& communicator, const Arguments& arguments);
 bool run_verify(const Communicator& communicator, const Arguments& arguments);

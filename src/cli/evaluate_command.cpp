@@ -1,22 +1,55 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/report.hpp"
-#include "valuerank/evaluation/discounted.hpp"
+#include "valuerank/evaluation/evaluate.hpp"
+#include "valuerank/io/read_table.hpp"
 
 namespace valuerank {
+namespace {
+
+Criterion::Kind kind_of(const Arguments& arguments) {
+  if (arguments.average) return Criterion::Kind::average;
+  if (arguments.reach) return Criterion::Kind::reach;
+  return arguments.until ? Criterion::Kind::until : Criterion::Kind::total;
+}
+
+std::vector<Column> more_columns(const Arguments& arguments, const Evaluation& evaluation) {
+  using Numbers = std::span<const double>;
+  if (arguments.average) return {{"bias", Numbers(evaluation.bias)}};
+  if (!evaluation.reversal) return {};
+  const ReversalRecord& record = *evaluation.reversal;
+  return {{"class", std::span<const Index>(record.class_of)},
+          {"weight", Numbers(record.weights)},
+          {"restart", Numbers(record.restart)},
+          {"pagerank", Numbers(record.pagerank)},
+          {"classes/lambda", Numbers(record.lambdas)}};
+}
+
+}  // namespace
 
 bool run_evaluate(const Communicator& communicator, const Arguments& arguments) {
   Summary summary(communicator, arguments);
   Model model = load_model(communicator, arguments, true);
-  const Buffer<double> rewards = load_rewards(arguments, model);
+  const Buffer<double> rewards =
+      arguments.reach ? Buffer<double>() : load_rewards(arguments, model);
+  model.rewards.reset();
+  Buffer<std::uint8_t> set;
+  if (const auto& listed = arguments.reach ? arguments.reach : arguments.until) {
+    const Buffer<double> marks = indicator_of_set(*listed, model.graph.partition(), model.ids);
+    set.assign(marks.begin(), marks.end());
+  }
   std::optional<Buffer<double>> initial = load_initial(arguments, model);
   const Chain chain(std::move(model.graph));
   summary.end_load(chain.transitions());
-  return solve_and_report(arguments, summary, chain.transitions().partition(), model.ids,
-                          [&](const SolverOptions& options) {
-                            return Answer{evaluate_discounted(chain, rewards, *arguments.discount,
-                                                              options, std::move(initial))};
-                          });
+
+  const Criterion criterion{kind_of(arguments), arguments.discount.value_or(1), set};
+  Evaluation evaluation;
+  return solve_and_report(
+      arguments, summary, chain.transitions().partition(), model.ids,
+      [&](const SolverOptions& options) {
+        evaluation = evaluate(chain, model.ids, rewards, criterion, options, std::move(initial));
+        return Answer{std::move(evaluation.solution), more_columns(arguments, evaluation)};
+      });
 }
 
 }  // namespace valuerank

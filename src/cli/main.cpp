@@ -17,6 +17,7 @@ constexpr auto commands = std::to_array<std::pair<std::string_view, Command>>({
     {"evaluate", run_evaluate},
     {"pagerank", run_pagerank},
     {"solve", run_solve},
+    {"stationary", run_stationary},
     {"classes", run_classes},
     {"verify", run_verify},
     {"generate", run_generate},

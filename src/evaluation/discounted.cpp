@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluation/class_step.hpp"
 #include "valuerank/pagerank/solve.hpp"
+#include "valuerank/reversal/stationary.hpp"
 
 namespace valuerank {
 
 Solution evaluate_discounted(const Chain& chain, std::span<const double> rewards, double discount,
                              const SolverOptions& options, std::optional<Buffer<double>> initial) {
-  // Leaves room to sum a value over all states.
-  constexpr double largest_value = 1e280;
   const Graph& graph = chain.transitions();
   double largest = 0;
   graph.communicator().agree([&] {
@@ -33,9 +33,13 @@ Solution evaluate_discounted(const Chain& chain, std::span<const double> rewards
     const double reach = graph.communicator().max(largest) / (1 - discount);
     for (double& value : *initial) value = std::isnan(value) ? 0 : std::clamp(value, -reach, reach);
   }
+  SolverOptions informed = options;
+  std::optional<Buffer<double>> weights;
+  if (options.method == Method::rlgl && !options.stationary) weights = reversible_weights(chain);
+  if (weights) informed.stationary = *weights;
   return solve_fixed_point(graph, Unknowns::values, discount, rewards,
                            initial ? std::move(*initial) : Buffer<double>(rewards.size(), 0),
-                           options);
+                           informed);
 }
 
 }  // namespace valuerank

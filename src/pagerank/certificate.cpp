@@ -34,7 +34,7 @@ void Certificate::certify_norm(const System& system, double wanted) {
   error_bound = slack * (norm + rounding) / system.leak();
   residual = summary.absolute_sum;
   wanted_norm = wanted;
-  met = norm <= wanted;
+  met = norm + (system.of_values() ? rounding : 0) <= wanted;
   at_rounding_level =
       norm <= norm_of(2 * (unit_roundoff * summary.greatest_magnitude + rounding), rounding / 16);
 }
@@ -65,7 +65,7 @@ void Certificate::certify_values(const System& system, const Goal& goal) {
 
   // A constant adds (1 - c) times itself to every residual of a whole chain.
   const bool one_sign = summary.least > 0 || summary.greatest < 0;
-  if (system.whole() && system.equation().exits.empty() && one_sign && !at_rounding_level &&
+  if (system.whole() && system.factor() < 1 && one_sign && !at_rounding_level &&
       summary.greatest - summary.least <= wanted_norm) {
     finishing_shift = (summary.greatest + summary.least) / 2 / leak;
   }

@@ -1,110 +1,93 @@
 #include "pagerank/class_by_class.hpp"
 
-#include <algorithm>
-
+#include "pagerank/gathered_classes.hpp"
+#include "pagerank/goal_shares.hpp"
 #include "pagerank/refine.hpp"
-#include "pagerank/small_classes.hpp"
+#include "valuerank/kernels/elimination.hpp"
 
 namespace valuerank {
 namespace {
 
-constexpr Index no_level = std::numeric_limits<Index>::max();
-
-// One rank solves a class of up to this fraction of its share of the model.
-constexpr Index rank_share = 16;
-
-// A state of a small class, ordered as the classes are solved.
-struct Member {
-  Index level;
-  Index class_key;  // Negative for a class of one state, which no other rank needs to know of.
-  Index state;
-
-  auto operator<=>(const Member&) const = default;
-};
-
-class ClassSchedule {
+// Solves the classes of a batch, whose fields are b and x, on one rank.
+class SmallClassSolver {
  public:
-  ClassSchedule(const System& system, Classes classes, const Tuning& tuning)
-      : system_(system),
-        communicator_(system.communicator()),
-        batch_entries_(tuning.batch_entries),
-        large_level_(std::move(classes.level)) {
-    const Index largest_small = std::max(
-        tuning.eliminated_states, system.partition().states() / communicator_.size() / rank_share);
-    small_.reserve(system.owned());
-    for (Index i = 0; i < system.owned(); ++i) {
-      if (classes.size[i] > largest_small) continue;
-      const Index key = classes.size[i] == 1 ? i - no_level : classes.class_of[i];
-      small_.push_back({std::exchange(large_level_[i], no_level), key, i});
+  SmallClassSolver(const System& system, GatheredClasses& batch)
+      : system_(system), batch_(batch), values_(batch.output(0)) {}
+
+  void eliminate(std::span<const Index> members) {
+    const auto size = static_cast<Index>(members.size());
+    const double c = system_.factor();
+    elimination_.reset(size);
+    class_b_.resize(size);
+    for (Index i = 0; i < size; ++i) {
+      double staying = 0;
+      const Exits exits = split_row(members[i], [&](Index j, double weight) {
+        elimination_.weight(i, j) = c * weight;
+        staying += weight;
+      });
+      class_b_[i] = exits.b;
+      elimination_.leak(i) = system_.of_values() ? (1 - c) + c * exits.weight : 1 - c * staying;
     }
-    std::ranges::sort(small_);
+    elimination_.factor();
+    elimination_.solve(class_b_);
+    for (Index i = 0; i < size; ++i) values_[members[i]] = class_b_[i];
   }
 
-  // The lowest level that still has large classes.
-  [[nodiscard]] Index next_large_level() const {
-    return communicator_.min(large_level_.empty() ? no_level : std::ranges::min(large_level_));
-  }
-
-  Buffer<std::uint8_t> take_large(Index level) {
-    Buffer<std::uint8_t> active(large_level_.size());
-    for (std::size_t i = 0; i < active.size(); ++i) {
-      active[i] = static_cast<std::uint8_t>(large_level_[i] == level);
-      if (active[i] != 0) large_level_[i] = no_level;
+  // The class as a system of its own. Its exits lead to one more state, whose value stays zero.
+  void iterate_on(std::span<const Index> members, const Goal& goal, WorkMeter& meter,
+                  const SolverOptions& options) {
+    const auto size = static_cast<Index>(members.size());
+    SparseRows local;
+    std::vector<double> x(size + 1, 0);
+    class_b_.assign(size + 1, 0);
+    for (Index i = 0; i < size; ++i) {
+      const Exits exits =
+          split_row(members[i], [&](Index j, double weight) { local.add(j, weight); });
+      if (exits.weight > 0) local.add(size, exits.weight);
+      local.end_row();
+      class_b_[i] = exits.b;
+      x[i] = values_[members[i]];
     }
-    return active;
-  }
+    local.end_row();
+    const SparseRows remote{Buffer<Index>(size + 2, 0), {}, {}};
+    std::vector<std::uint8_t> active(members.size(), 1);
+    active.push_back(0);
 
-  // The next batch of small classes up to a level, or nothing once no rank has any. A wide level is
-  // spread over the ranks. A run of narrow ones goes to one rank whole, since each would otherwise
-  // cost a round of messages.
-  std::optional<std::vector<SmallState>> take_small(Index last_level) {
-    const Index level = communicator_.min(next_ < small_.size() ? small_[next_].level : no_level);
-    if (level == no_level || level > last_level) return {};
-
-    const int ranks = communicator_.size();
-    const Member* narrow_end = after(std::max<Count>(batch_entries_ / ranks, 1));
-    const Index end_level = communicator_.min(narrow_end != nullptr ? narrow_end->level : no_level);
-    std::vector<SmallState> batch;
-    const auto take_while = [&](auto wanted, auto home_of) {
-      for (; next_ < small_.size() && wanted(small_[next_]); ++next_) {
-        const Member& member = small_[next_];
-        batch.push_back({member.state, member.level, member.class_key, home_of(member)});
-      }
-    };
-    if (end_level > level + 1) {
-      const int home = narrow_batches_++ % ranks;
-      take_while([&](const Member& m) { return m.level < end_level && m.level <= last_level; },
-                 [&](const Member&) { return home; });
-    } else {
-      const Member* end = after(batch_entries_);
-      const Index last_key =
-          communicator_.min(end != nullptr && end->level == level ? end->class_key : no_level);
-      take_while([&](const Member& m) { return m.level == level && m.class_key <= last_key; },
-                 [&](const Member& m) {
-                   return m.class_key < 0 ? communicator_.rank()
-                                          : static_cast<int>(m.class_key % ranks);
-                 });
-    }
-    return batch;
+    const Partition partition = Partition::even(Communicator::self(), size + 1);
+    const Halo halo(partition, {});
+    const Equation& whole = system_.equation();
+    const System system({{local.view(), remote.view()}, whole.factor, whole.unknowns, active},
+                        partition, {}, halo);
+    if (!meter.allows(system.active_entries())) return;
+    Iterate iterate(system, class_b_, x, goal, meter);
+    refine(iterate, options);
+    for (Index i = 0; i < size; ++i) values_[members[i]] = x[i];
   }
 
  private:
-  // The first waiting member beyond so many entries, if any.
-  [[nodiscard]] const Member* after(Count entries) const {
-    for (std::size_t k = next_; k < small_.size(); ++k) {
-      entries -= 1 + system_.equation().matrix.length(small_[k].state);
-      if (entries < 0) return &small_[k];
-    }
-    return nullptr;
+  struct Exits {
+    double b;       // With the values downstream folded in.
+    double weight;  // Of the entries that leave the class.
+  };
+
+  // Calls inside(place in the class, weight) for the entries of a row that stay in its class.
+  template <class Inside>
+  Exits split_row(Index row, Inside inside) const {
+    long double downstream = 0;
+    long double weight = 0;
+    batch_.split_row(row, inside, [&](Index place, double entry) {
+      downstream += entry * values_[place];
+      weight += entry;
+    });
+    return {static_cast<double>(batch_.input(0)[row] + system_.factor() * downstream),
+            static_cast<double>(weight)};
   }
 
   const System& system_;
-  const Communicator& communicator_;
-  Count batch_entries_;
-  Buffer<Index> large_level_;  // Of the states of large classes that are still to be solved.
-  Buffer<Member> small_;
-  std::size_t next_ = 0;
-  int narrow_batches_ = 0;
+  const GatheredClasses& batch_;
+  std::span<double> values_;
+  Elimination<double> elimination_;
+  std::vector<double> class_b_;
 };
 
 }  // namespace
@@ -112,39 +95,28 @@ class ClassSchedule {
 void solve_class_by_class(const System& system, Classes classes, std::span<const double> b,
                           std::span<double> x, const Goal& goal, WorkMeter& meter,
                           const SolverOptions& options) {
-  ClassSchedule schedule(system, std::exchange(classes, {}), options.tuning);
+  ClassSchedule schedule(system, classes, options.tuning);
+  classes = {};
   const GoalShares shares(system, goal, b);
-  const auto solve_in_place = [&](std::span<const std::uint8_t> active) {
+  const ClassFields fields{{b}, {x}, 1};
+  const auto solve_small = [&](std::span<const SmallState> batch) {
+    GatheredClasses gathered(system, batch, fields);
+    SmallClassSolver solver(system, gathered);
+    gathered.solve(meter, [&](std::span<const Index> members, WorkMeter& own) {
+      if (std::ssize(members) <= std::max<Index>(options.tuning.eliminated_states, 1)) {
+        solver.eliminate(members);
+      } else {
+        solver.iterate_on(members, shares.of(std::ssize(members)), own, options);
+      }
+    });
+  };
+  const auto solve_in_place = [&](const Buffer<std::uint8_t>& active) {
     const System part = system.restricted_to(active);
     if (!meter.allows(part.active_entries())) return;
     Iterate iterate(part, b, x, shares.of(part.active_states()), meter);
     refine(iterate, options);
   };
-  // A batch is copied several times on its way, which a dense class would not leave room for.
-  const Communicator& communicator = system.communicator();
-  const Count most_entries = (communicator.size() + 2) * options.tuning.batch_entries +
-                             system.active_entries() / communicator.size() / rank_share;
-
-  while (true) {
-    const Index level = schedule.next_large_level();
-    while (const auto batch = schedule.take_small(level)) {
-      Count entries = 0;
-      for (const SmallState& member : *batch)
-        entries += system.equation().matrix.length(member.state);
-      entries = communicator.sum(entries);
-      if (!meter.allows(entries)) return;
-      if (entries <= most_entries) {
-        meter.add(entries);
-        solve_small_classes(system, *batch, b, x, shares, meter, options);
-      } else {
-        Buffer<std::uint8_t> active(system.owned(), 0);
-        for (const SmallState& member : *batch) active[member.state] = 1;
-        solve_in_place(active);
-      }
-    }
-    if (level == no_level) return;
-    solve_in_place(schedule.take_large(level));
-  }
+  schedule.run(meter, solve_small, solve_in_place);
 }
 
 }  // namespace valuerank

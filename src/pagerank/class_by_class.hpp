@@ -6,8 +6,7 @@
 namespace valuerank {
 
 /// Collective. Improves x one communicating class at a time, each after those that it leads to, so
-/// that their values are simply part of its rewards. Classes that are a fair share of a rank's
-/// states are solved by all ranks together, and the others by one rank each.
+/// that their values are simply part of its rewards.
 ///
 /// Each class is solved to its share of the goal. The certificate of the whole is left to the
 /// caller.

@@ -1,5 +1,7 @@
 #include "pagerank/corrector.hpp"
 
+#include "pagerank/sweep_corrector.hpp"
+
 namespace valuerank {
 
 std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOptions& options) {
@@ -21,7 +23,7 @@ std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOpti
     case Method::automatic:
       break;
   }
-  return make_sweep_corrector(system, options);
+  return make_sweep_corrector(system, options.tuning, Means::all);
 }
 
 }  // namespace valuerank

@@ -27,7 +27,6 @@ class Corrector {
 /// That of the options' method.
 std::unique_ptr<Corrector> make_corrector(const System& system, const SolverOptions& options);
 
-std::unique_ptr<Corrector> make_sweep_corrector(const System& system, const SolverOptions& options);
 std::unique_ptr<Corrector> make_rlgl_corrector(const System& system, const SolverOptions& options);
 std::unique_ptr<Corrector> make_push_corrector(const System& system, const SolverOptions& options);
 std::unique_ptr<Corrector> make_power_corrector(const System& system, const SolverOptions& options);

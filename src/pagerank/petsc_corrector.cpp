@@ -13,7 +13,7 @@ class PetscCorrector : public Corrector {
  public:
   // Options with the `prefix` override the two types.
   PetscCorrector(const System& system, KSPType method, PCType preconditioning, const char* prefix)
-      : communicator_(system.communicator()) {
+      : communicator_(system.communicator()), margin_(system.factor() < 1 ? 0.25 : 1e-3) {
     PC preconditioner = nullptr;
     check_petsc(KSPCreate(communicator_.handle(), solver_.out()));
     check_petsc(KSPSetOptionsPrefix(solver_.get(), prefix));
@@ -34,7 +34,18 @@ class PetscCorrector : public Corrector {
     }
   }
 
-  void limit_iterations(Index most) { most_iterations_ = most; }
+  // A strong preconditioner makes PETSc's norm that of the error, and gains a digit per iteration.
+  void tune_for_multigrid() {
+    most_iterations_ = 150;
+    margin_ *= margin_;
+  }
+
+  // Where PETSc has reached its target and the residual has not, the two norms are far apart.
+  bool fall_back() override {
+    if (!std::exchange(reached_target_, false) || margin_ < 1e-12) return false;
+    margin_ *= 1e-3;
+    return true;
+  }
 
   void improve(Iterate& iterate, double target) override {
     const Count entries = iterate.system().active_entries();
@@ -48,7 +59,7 @@ class PetscCorrector : public Corrector {
 
     Iterate::Loan loan = iterate.borrow();
     // PETSc measures another norm, of the preconditioned residual, so leave it some room.
-    const double reduction = std::max(0.25 * target / loan.certificate.norm, 1e-14);
+    const double reduction = std::max(margin_ * target / loan.certificate.norm, 1e-14);
     check_petsc(KSPSetTolerances(solver_.get(), user_sets_tolerance_ ? relative_ : reduction,
                                  absolute_, divergence_, iterations));
     // Scaled to 1, so that squares neither overflow nor underflow.
@@ -63,6 +74,7 @@ class PetscCorrector : public Corrector {
     check_petsc(KSPGetConvergedReason(solver_.get(), &reason));
     check_petsc(KSPGetIterationNumber(solver_.get(), &iterations));
     meter.add(Count{iterations} * passes_per_iteration_ * entries);
+    reached_target_ = reason > 0 && !user_sets_tolerance_;
     const bool finite = std::ranges::all_of(correction, [](double d) { return std::isfinite(d); });
     if (communicator_.any(!finite) || reason == KSP_DIVERGED_DTOL) return;
     for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += size * correction[i];
@@ -76,6 +88,8 @@ class PetscCorrector : public Corrector {
   }
 
   Communicator communicator_;
+  double margin_;
+  bool reached_target_ = false;
   std::optional<OperatorMatrix> matrix_;
   KspHandle solver_;
   bool user_sets_tolerance_ = false;
@@ -98,7 +112,7 @@ std::unique_ptr<Corrector> make_multigrid_corrector(const System& system) {
   if (!petsc_has_multigrid || communicator.max(needed) > free_memory_per_rank(communicator))
     return {};
   auto corrector = std::make_unique<PetscCorrector>(system, KSPGMRES, PCHYPRE, "multigrid_");
-  corrector->limit_iterations(150);
+  corrector->tune_for_multigrid();
   return corrector;
 }
 

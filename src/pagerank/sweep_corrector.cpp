@@ -1,86 +1,93 @@
+#include "pagerank/sweep_corrector.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
 #include "pagerank/accelerators.hpp"
-#include "pagerank/corrector.hpp"
+#include "pagerank/mesh_likeness.hpp"
+#include "pagerank/watch.hpp"
 
 namespace valuerank {
 namespace {
-
-// Decides when a solve for a correction ends.
-class Watch {
- public:
-  // `patience` is how many passes may go by without the norm halving.
-  Watch(double start, double target, double attainable, double patience)
-      : start_(start),
-        best_(start),
-        last_(start),
-        target_(target),
-        attainable_(attainable),
-        patience_(patience) {}
-
-  bool proceed(double norm) {
-    constexpr double divergence = 1e5;
-    last_ = norm;
-    idle_ = norm <= best_ / 2 ? 0 : idle_ + 1;
-    if (idle_ == 0) best_ = norm;
-    failed_ = !(norm <= divergence * start_) || idle_ > patience_;
-    // The solve ends with one more sweep, which should gain at least half as much as the others.
-    const double rate = std::pow(norm / start_, 1 / ++passes_);
-    return norm * std::min(2 * rate, 1.0) > target_ && norm > attainable_ && !failed_;
-  }
-
-  [[nodiscard]] bool failed() const { return failed_; }
-  [[nodiscard]] bool gained() const { return last_ <= start_; }
-
- private:
-  double start_, best_, last_, target_, attainable_, patience_;
-  double passes_ = 0;
-  double idle_ = 0;
-  bool failed_ = false;
-};
 
 // The tuned path: it solves for a correction in single precision, and leaves the rest to
 // refinement. Each time that fails, it turns to a slower and surer way.
 class SweepCorrector : public Corrector {
  public:
-  SweepCorrector(const System& system, const Tuning& tuning) : system_(system), tuning_(tuning) {}
+  SweepCorrector(const System& system, const Tuning& tuning, Means means)
+      : system_(system), tuning_(tuning), means_(means) {}
 
   void improve(Iterate& iterate, double target) override {
     if (!iterate.affords(2)) return;
+    if (way_ == Way::single_bicgstab && means_ == Means::beyond_sweeps) leave_sweeps();
     if (way_ == Way::single_bicgstab) {
       if (!single_) single_.emplace(system_, tuning_).try_shift(iterate);
       correct(*single_, iterate, target);
     } else if (way_ == Way::multigrid) {
       multigrid_->improve(iterate, target);
-    } else {
+    } else if (way_ != Way::none) {
       if (!double_) double_.emplace(system_, tuning_);
       correct(*double_, iterate, target);
+    }
+    if (std::exchange(slow_, false)) {
+      leave_sweeps();
+      improve(iterate, target);
     }
   }
 
   bool fall_back() override {
+    // The first correction of a nearly closed system can be large, and leave a residual to match.
+    if (std::exchange(excused_, false)) return true;
+    if (multigrid_ && multigrid_->fall_back()) return true;
     if (single_ && single_->shifts()) {
       single_->drop_shift();
-      return true;
+    } else if (way_ == Way::single_bicgstab || way_ == Way::multigrid) {
+      turn_to(tried_double_ ? last_way() : Way::double_bicgstab);
+    } else if (way_ == Way::double_bicgstab) {
+      tried_double_ = true;
+      leave_sweeps();
+    } else {
+      return false;
     }
-    if (way_ == Way::double_plain) return false;
-    single_.reset();
-    multigrid_.reset();
-    // Multigrid's set-up pays only where plain sweeps would need many thousands of passes.
-    if (way_ == Way::double_bicgstab && system_.factor() >= 0.998) {
-      double_.reset();
-      multigrid_ = make_multigrid_corrector(system_);
-    }
-    way_ = way_ == Way::single_bicgstab ? Way::double_bicgstab
-           : multigrid_                 ? Way::multigrid
-                                        : Way::double_plain;
     return true;
   }
 
  private:
-  enum class Way { single_bicgstab, double_bicgstab, multigrid, double_plain };
+  enum class Way { single_bicgstab, double_bicgstab, multigrid, double_plain, none };
+
+  void turn_to(Way way) {
+    single_.reset();
+    multigrid_.reset();
+    way_ = way;
+  }
+
+  [[nodiscard]] Way last_way() const {
+    return means_ != Means::sweeps && 1 - system_.factor() > 1e-11 ? Way::double_plain : Way::none;
+  }
+
+  // Its set-up pays only where plain sweeps would need many thousands of passes.
+  [[nodiscard]] bool multigrid_may_pay() const {
+    return !tried_multigrid_ && system_.factor() >= 0.998;
+  }
+
+  void leave_sweeps() {
+    if (means_ == Means::sweeps) return turn_to(Way::none);
+    turn_to(tried_double_ ? last_way() : Way::double_bicgstab);
+    if (!multigrid_may_pay()) return;
+    tried_multigrid_ = true;
+    double_.reset();
+    multigrid_ = make_multigrid_corrector(system_);
+    if (multigrid_) way_ = Way::multigrid;
+  }
+
+  // On other graphs than meshes multigrid takes far longer, and their few slow modes yield to
+  // BiCGStab in the end.
+  bool prefers_multigrid(bool banded) {
+    if (!multigrid_may_pay()) return false;
+    if (!mesh_like_) mesh_like_ = banded || is_mesh_like(system_);
+    return *mesh_like_;
+  }
 
   template <class Real>
   void correct(SweptSystem<Real>& swept, Iterate& iterate, double target) {
@@ -106,13 +113,16 @@ class SweepCorrector : public Corrector {
     const double attainable = start * (std::is_same_v<Real, float> ? 1e-5 : 1e-12);
     const bool plain = way_ == Way::double_plain;
     const double patience = plain ? std::numeric_limits<double>::infinity()
-                                  : std::clamp(1 / (1 - system_.factor()), 30.0, 500.0);
+                                  : std::clamp(1 / (1 - system_.factor()), 30.0,
+                                               std::is_same_v<Real, float> ? 150.0 : 500.0);
     Watch watch(start, target / size, attainable, patience);
     const Proceed proceed = [&](const Norms& norms) {
       const double norm = norm_of(norms);
       iterate.count_pass();
       iterate.report(norm / start * certificate.norm);
-      return watch.proceed(norm) && iterate.affords(1);
+      if (!watch.proceed(norm) || !iterate.affords(1)) return false;
+      slow_ = watch.slow() && prefers_multigrid(swept.banded());
+      return !slow_;
     };
     if (start > 0 && iterate.affords(1)) {
       const FlushTinyToZero flush;
@@ -125,10 +135,15 @@ class SweepCorrector : public Corrector {
       swept.finish(correction.y, correction.shift, size, loan.x);
     }
     if (watch.failed() && watch.gained() && swept.shifts()) swept.drop_shift();
+    excused_ = std::exchange(first_, false) && swept.shifts() && system_.factor() == 1;
   }
 
   const System& system_;
   const Tuning& tuning_;
+  Means means_;
+  std::optional<bool> mesh_like_;
+  bool first_ = true, excused_ = false, slow_ = false;
+  bool tried_double_ = false, tried_multigrid_ = false;
   Way way_ = Way::single_bicgstab;
   std::optional<SweptSystem<float>> single_;
   std::optional<SweptSystem<double>> double_;
@@ -137,9 +152,9 @@ class SweepCorrector : public Corrector {
 
 }  // namespace
 
-std::unique_ptr<Corrector> make_sweep_corrector(const System& system,
-                                                const SolverOptions& options) {
-  return std::make_unique<SweepCorrector>(system, options.tuning);
+std::unique_ptr<Corrector> make_sweep_corrector(const System& system, const Tuning& tuning,
+                                                Means means) {
+  return std::make_unique<SweepCorrector>(system, tuning, means);
 }
 
 }  // namespace valuerank

@@ -38,19 +38,27 @@ void SweptSystem<Real>::try_shift(const Iterate& iterate) {
   const bool mixes = !sweeper_.banded() && system_.active_entries() >= 4 * system_.active_states();
   if (!system_.of_values() || !mixes || !iterate.affords(4)) return;
 
-  // The image of z is 1 + c/(1 - c) times the chance of leaving z's states, and 0 outside them.
+  // The image of z is its height times the chance of stopping or of leaving z's states, and 0
+  // outside them.
   in_z_ = moving_states(system_.equation());
-  Buffer<double> image(system_.owned(), 0);
+  const std::span exits = system_.equation().exits;
+  Buffer<double> image(exits.begin(), exits.end());
+  image.resize(system_.owned(), 0);
   if (communicator().any(std::ranges::count(in_z_, 0) > 0)) {
     const SplitRows& matrix = system_.equation().matrix;
     add_exits(matrix.local, in_z_, image);
     add_exits(matrix.remote, system_.halo().template ghost_values<std::uint8_t>(in_z_), image);
     iterate.count_pass();
   }
-  const double odds = system_.factor() / (1 - system_.factor());
-  for (Index i = 0; i < system_.owned(); ++i) image[i] = in_z_[i] * (1 + odds * image[i]);
+  const double c = system_.factor();
+  double greatest = 0;
+  for (Index i = 0; i < system_.owned(); ++i) {
+    image[i] = in_z_[i] * ((1 - c) + c * image[i]);
+    greatest = std::max(greatest, image[i]);
+  }
+  height_ = 1 / std::max(communicator().max(greatest), 1e-300);
   image_.resize(length());
-  sweeper_.transform(image, 1, image_);
+  sweeper_.transform(image, height_, image_);
   iterate.meter().add(system_.active_entries() / 2);
   release(image);
 
@@ -94,7 +102,7 @@ template <class Real>
 void SweptSystem<Real>::finish(const Vector& y, double shift, double scale, std::span<double> x) {
   sweeper_.add_correction(y, scale, x);
   if (shift == 0) return;
-  const double constant = scale * shift / (1 - system_.factor());
+  const double constant = scale * shift * height_;
   for (Index i = 0; i < system_.owned(); ++i) x[i] += in_z_[i] * constant;
 }
 

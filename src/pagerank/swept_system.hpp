@@ -24,6 +24,7 @@ class SweptSystem {
   [[nodiscard]] const Communicator& communicator() const { return system_.communicator(); }
   [[nodiscard]] const VectorKernels<Real>& vectors() const { return vectors_; }
   [[nodiscard]] Index length() const { return sweeper_.length(); }
+  [[nodiscard]] bool banded() const { return sweeper_.banded(); }
   [[nodiscard]] bool shifts() const { return weighted_image_ != 0; }
 
   /// Turns the mean shift on where the matrix's shape lets it pay.
@@ -43,7 +44,8 @@ class SweptSystem {
   const System& system_;
   Sweeper<Real> sweeper_;
   VectorKernels<Real> vectors_ = VectorKernels<Real>::best();
-  Buffer<std::uint8_t> in_z_;  // z is 1/(1 - c) on these states, so that its image is near 1.
+  Buffer<std::uint8_t> in_z_;  // Where z is not 0.
+  double height_ = 0;          // Of z there, such that its image is at most 1.
   Vector image_;
   Vector weights_;
   double weighted_image_ = 0;

@@ -21,7 +21,9 @@ System::System(const Equation& equation, const Partition& partition, std::span<c
 System System::restricted_to(std::span<const std::uint8_t> active) const {
   Equation restricted = equation_;
   restricted.active = active;
-  return {restricted, partition_, ghosts_, halo_};
+  System part(restricted, partition_, ghosts_, halo_);
+  part.leak_ = leak_;
+  return part;
 }
 
 ResidualSummary System::residual(std::span<const double> b, std::span<const double> x,

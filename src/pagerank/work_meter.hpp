@@ -29,6 +29,7 @@ class WorkMeter {
 
  private:
   friend class Tracer;
+  friend class Untraced;
 
   double entries_per_pass_;
   double limit_;
@@ -38,5 +39,24 @@ class WorkMeter {
   std::optional<double> traced_before_;  // The work of the trace's earlier solves.
   int tracers_ = 0;
 };
+
+/// While it lives, solves on this meter leave no points in the trace.
+class Untraced {
+ public:
+  explicit Untraced(WorkMeter& meter) : meter_(meter) { ++meter_.tracers_; }
+  Untraced(const Untraced&) = delete;
+  Untraced& operator=(const Untraced&) = delete;
+  ~Untraced() { --meter_.tracers_; }
+
+ private:
+  WorkMeter& meter_;
+};
+
+/// The options for a solve that only serves another, and so takes the fastest way.
+inline SolverOptions automatic_like(const SolverOptions& options) {
+  SolverOptions tuned;
+  tuned.tuning = options.tuning;
+  return tuned;
+}
 
 }  // namespace valuerank

@@ -11,6 +11,12 @@ Partition Partition::even(Communicator communicator, Index states) {
   return {communicator, std::move(starts)};
 }
 
+Partition Partition::on_first_rank(Communicator communicator, Index states) {
+  std::vector<Index> starts(communicator.size() + 1, states);
+  starts[0] = 0;
+  return {communicator, std::move(starts)};
+}
+
 Partition Partition::from_owned(Communicator communicator, Index owned) {
   const auto states = communicator.sum<Count>(owned);
   communicator.agree([&] { checked_cast<Index>(states, "the number of states"); });

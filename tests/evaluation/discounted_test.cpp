@@ -55,22 +55,6 @@ Case with_mixed_rewards(const SmallGraph& graph, double discount, int seed = 1) 
   return {graph, random_numbers(graph.states, -1, 1, seed), discount};
 }
 
-SmallGraph birth_death(Index states, double up) {
-  SmallGraph graph{states, {}};
-  for (Index i = 0; i < states; ++i) {
-    graph.edges.push_back({i, std::min(i + 1, states - 1), up});
-    graph.edges.push_back({i, std::max<Index>(i - 1, 0), 1 - up});
-  }
-  return graph;
-}
-
-// Strongly connected and quickly mixing.
-SmallGraph expander(Index states, int seed) {
-  SmallGraph graph = random_graph(states, 8, seed);
-  for (Index i = 0; i < states; ++i) graph.edges.push_back({i, (i + 1) % states, 0.5});
-  return shuffled(graph, seed);
-}
-
 TEST(Discounted, MatchesDenseSolvesOnRandomChains) {
   constexpr std::array discounts{0.0, 0.3, 0.9, 0.99};
   for (int seed = 0; seed < 12; ++seed) {

@@ -185,11 +185,12 @@ TEST(CashFlow, GreenLightsKeepTheResidualTrue) {
 TEST(Elimination, KeepsItsDigitsHoweverSmallTheLeak) {
   // Three states in a ring, each earning 1, of which only the first leaks.
   constexpr double leak = 1e-100;
-  Elimination ring;
+  Elimination<double> ring;
   ring.reset(3);
   for (Index i = 0; i < 3; ++i) ring.weight(i, (i + 1) % 3) = 1;
   ring.leak(0) = leak;
   std::vector<double> x(3, 1);
+  ring.factor();
   ring.solve(x);
   EXPECT_THAT(x, testing::Each(testing::DoubleEq(3 / leak)));
 }

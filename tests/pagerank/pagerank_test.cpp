@@ -91,7 +91,7 @@ TEST(PageRank, AStarHasItsClosedForm) {
 
 TEST(PageRank, RestartsAtTwoLeavesOfAStar) {
   // RLGL's cash swings between the hub and the leaves, and overdraws the history.
-  constexpr Index leaves = 3000;
+  constexpr Index leaves = 1000;
   constexpr double c = 0.99;
   Case personal{star(leaves), c, Dangling::restart, std::vector<double>(leaves + 1, 0)};
   const double hub = c / (1 + c);

@@ -76,4 +76,34 @@ SmallGraph random_graph(Index states, int most_successors, int seed) {
   return graph;
 }
 
+SmallGraph birth_death(Index states, double up) {
+  SmallGraph graph{states, {}};
+  for (Index i = 0; i < states; ++i) {
+    graph.edges.push_back({i, std::min(i + 1, states - 1), up});
+    graph.edges.push_back({i, std::max<Index>(i - 1, 0), 1 - up});
+  }
+  return graph;
+}
+
+SmallGraph expander(Index states, int seed) {
+  SmallGraph graph = random_graph(states, 8, seed);
+  for (Index i = 0; i < states; ++i) graph.edges.push_back({i, (i + 1) % states, 0.5});
+  return shuffled(graph, seed);
+}
+
+SmallGraph drifting_torus(Index side) {
+  SmallGraph graph = torus(side);
+  for (std::size_t k = 0; k < graph.edges.size(); k += 2) graph.edges[k].weight = 3;
+  return graph;
+}
+
+SmallGraph joined(SmallGraph first, const SmallGraph& second, const std::vector<Edge>& links) {
+  for (const Edge& edge : second.edges) {
+    first.edges.push_back({first.states + edge.from, first.states + edge.to, edge.weight});
+  }
+  first.states += second.states;
+  first.edges.insert(first.edges.end(), links.begin(), links.end());
+  return first;
+}
+
 }  // namespace valuerank::test

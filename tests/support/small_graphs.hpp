@@ -57,5 +57,13 @@ SmallGraph torus(Index side);
 SmallGraph chain_of_cycles(Index count, Index length);
 /// Each state has from 0 to `most_successors` edges with random weights, self-loops among them.
 SmallGraph random_graph(Index states, int most_successors, int seed);
+/// A path whose ends stay put instead of leaving it.
+SmallGraph birth_death(Index states, double up);
+/// Strongly connected and quickly mixing.
+SmallGraph expander(Index states, int seed);
+/// A torus with uneven steps. Its period is its side.
+SmallGraph drifting_torus(Index side);
+/// The second graph's states follow the first's, and `links` count in all of them.
+SmallGraph joined(SmallGraph first, const SmallGraph& second, const std::vector<Edge>& links);
 
 }  // namespace valuerank::test

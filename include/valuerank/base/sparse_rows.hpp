@@ -56,4 +56,22 @@ struct SplitRows {
   [[nodiscard]] Index length(Index row) const { return local.length(row) + remote.length(row); }
 };
 
+/// Calls `visit(place, weight)` for a row of `matrix.local` and `matrix.remote`, in ascending order
+/// of state. A place is an owned state, counted from `first`, or the number of rows plus a ghost's.
+template <class Matrix, class Visit>
+void for_each_in_order(Matrix& matrix, Index row, Index first, std::span<const Index> ghosts,
+                       Visit visit) {
+  auto& local = matrix.local;
+  auto& remote = matrix.remote;
+  const Index end = remote.offsets[row + 1];
+  Index k = remote.offsets[row];
+  for (; k < end && ghosts[remote.columns[k]] < first; ++k) {
+    visit(local.rows() + remote.columns[k], remote.values[k]);
+  }
+  for (Index own = local.offsets[row]; own < local.offsets[row + 1]; ++own) {
+    visit(local.columns[own], local.values[own]);
+  }
+  for (; k < end; ++k) visit(local.rows() + remote.columns[k], remote.values[k]);
+}
+
 }  // namespace valuerank

@@ -25,6 +25,8 @@ struct Classes {
 struct ClassOptions {
   /// What is left of the graph is finished on one rank once it fits in this many bytes.
   Count gather_bytes = Count{32} << 20U;
+  /// Where not empty, the rows of the owned states marked here count as empty.
+  std::span<const std::uint8_t> stopped = {};
 };
 
 /// Collective.

@@ -34,17 +34,12 @@ class Graph {
   /// Calls `visit(column, weight)` for an owned row, in ascending order of global column.
   template <class Visit>
   void for_each_entry(Index row, Visit visit) const {
-    const auto [local, remote] = rows();
+    const SplitRows split = rows();
     const std::span ghost = ghosts();
     const Index first = partition_.first();
-    Index k = remote.offsets[row];
-    const Index end = remote.offsets[row + 1];
-    for (; k < end && ghost[remote.columns[k]] < first; ++k)
-      visit(ghost[remote.columns[k]], remote.values[k]);
-    for (Index own = local.offsets[row]; own < local.offsets[row + 1]; ++own) {
-      visit(first + local.columns[own], local.values[own]);
-    }
-    for (; k < end; ++k) visit(ghost[remote.columns[k]], remote.values[k]);
+    for_each_in_order(split, row, first, ghost, [&](Index place, double weight) {
+      visit(place < split.rows() ? first + place : ghost[place - split.rows()], weight);
+    });
   }
 
   /// The sum of an owned row, right to the last digit and the same on any number of ranks.

@@ -18,6 +18,8 @@ class Partition {
 
   /// Ranges of equal length.
   static Partition even(Communicator communicator, Index states);
+  /// All states on the first rank.
+  static Partition on_first_rank(Communicator communicator, Index states);
   /// Collective. This rank owns the next `owned` states.
   static Partition from_owned(Communicator communicator, Index owned);
 

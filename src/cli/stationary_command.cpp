@@ -1,0 +1,28 @@
+#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
+#include "cli/report.hpp"
+#include "valuerank/reversal/stationary.hpp"
+
+namespace valuerank {
+
+bool run_stationary(const Communicator& communicator, const Arguments& arguments) {
+  Summary summary(communicator, arguments);
+  Model model = load_model(communicator, arguments, true);
+  model.rewards.reset();
+  std::optional<Buffer<double>> initial = load_initial(arguments, model);
+  const Chain chain(std::move(model.graph));
+  summary.end_load(chain.transitions());
+
+  Stationary found;
+  return solve_and_report(
+      arguments, summary, chain.transitions().partition(), model.ids,
+      [&](const SolverOptions& options) {
+        found = stationary(chain, options, std::move(initial));
+        summary.add("classes", communicator.sum<Count>(std::ssize(found.lambdas)));
+        return Answer{std::move(found.solution),
+                      {{"class", std::span<const Index>(found.class_of)},
+                       {"classes/lambda", std::span<const double>(found.lambdas)}}};
+      });
+}
+
+}  // namespace valuerank

@@ -1,0 +1,91 @@
+#include "evaluation/endless.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "evaluation/poisson.hpp"
+#include "reversal/structure.hpp"
+#include "valuerank/base/random.hpp"
+
+namespace valuerank {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+enum class Sign { negative, zero, positive, unknown };
+
+// A gain counts as 0 where only the rounding of the model's own numbers keeps it from being told
+// from 0.
+Sign sign_of(const Poisson::Gain& gain, double largest_reward) {
+  const double rounding = gain.rounding + 4 * unit_roundoff * largest_reward;
+  if (std::abs(gain.value) > gain.residual + rounding)
+    return gain.value < 0 ? Sign::negative : Sign::positive;
+  return gain.residual <= rounding ? Sign::zero : Sign::unknown;
+}
+
+// The sums settle where every cyclic subclass has a mean reward of 0. Then, and almost surely only
+// then, the gain stays 0 when each subclass's rewards are scaled at random.
+Sign sign_of_oscillation(const Block& block, Poisson& poisson, std::span<const double> rewards,
+                         double largest_reward) {
+  const Cycle cycle = find_cycle(block);
+  if (cycle.period == 1) return Sign::zero;
+  Buffer<double> scaled(rewards.size());
+  // The phases' origin depends on the ranks, so two are tried lest one be unlucky.
+  Sign sign = Sign::zero;
+  for (int seed = 0; seed < 2 && sign == Sign::zero; ++seed) {
+    for (Index i = 0; i < block.owned(); ++i) {
+      scaled[i] = rewards[i] * (2 * KeyedRandom(seed, 0, cycle.phases[i]).uniform() - 1);
+    }
+    Buffer<double> unused(rewards.size());
+    sign = sign_of(poisson.solve_sharply(scaled, unused), largest_reward);
+  }
+  return sign;
+}
+
+}  // namespace
+
+Outcome total_of_closed_class(ClassPart& part, ClassStep& step, std::span<const double> rewards,
+                              double tolerance, const SolverOptions& options, WorkMeter& meter) {
+  const Block& block = part.block;
+  const auto has = [&](auto wanted) {
+    return block.communicator().any(std::ranges::any_of(rewards, wanted));
+  };
+  const bool gains = has([](double reward) { return reward > 0; });
+  if (!gains || !has([](double reward) { return reward < 0; })) {
+    step.settle(gains ? infinity : -infinity, 0);
+    return {true};
+  }
+
+  const double largest = step.largest_reward();
+  Poisson poisson(block, options, meter);
+  const std::span<double> bias = part.outputs[field::value];
+  Poisson::Gain gain = poisson.solve(rewards, bias, 1e-6 * largest);
+  if (std::abs(gain.value) <= 2 * gain.error() + 8 * unit_roundoff * largest)
+    gain = poisson.solve_sharply(rewards, bias);
+  const Sign sign = sign_of(gain, largest);
+  if (sign == Sign::positive || sign == Sign::negative) {
+    step.settle(sign == Sign::positive ? infinity : -infinity, 0);
+    return {true};
+  }
+
+  const Sign oscillation =
+      sign == Sign::zero ? sign_of_oscillation(block, poisson, rewards, largest) : Sign::unknown;
+  if (oscillation == Sign::unknown) {
+    step.settle(0, infinity);
+    return {false, infinity, 0, 0,
+            meter.allows(8 * block.moves.entries()) ? Obstacle::no_progress : Obstacle::work_limit};
+  }
+  if (oscillation != Sign::zero) {
+    step.settle(std::numeric_limits<double>::quiet_NaN(),
+                static_cast<double>(Undefined::oscillates));
+    return {true};
+  }
+  // The residual and the gain's error add up on the way to the cut, and once more in the mean.
+  const double error =
+      4 * gain.error() * poisson.longest_wait() + poisson.centre(bias, tolerance / 8);
+  check_size(block.communicator(), bias);
+  std::ranges::fill(part.outputs[field::error], error);
+  return {true, error};
+}
+
+}  // namespace valuerank

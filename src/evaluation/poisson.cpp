@@ -1,0 +1,109 @@
+#include "evaluation/poisson.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "reversal/distribution.hpp"
+
+namespace valuerank {
+
+double largest_magnitude(const Communicator& communicator, std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return communicator.max(largest);
+}
+
+Poisson::Poisson(const Block& closed, const SolverOptions& options, WorkMeter& meter)
+    : block_(closed),
+      meter_(meter),
+      whole_(closed.system()),
+      weights_(rough_stationary(closed, options.tuning, meter)),
+      uncut_(all_but_heaviest(closed.communicator(), weights_)),
+      solver_(closed, uncut_, options, meter),
+      waits_(closed.owned(), 0),
+      longest_wait_(std::numeric_limits<double>::infinity()),
+      residual_(closed.owned()) {
+  const Untraced untraced(meter);
+  Buffer<double> steps(closed.owned());
+  for (Index i = 0; i < closed.owned(); ++i) steps[i] = 1 / closed.rates[i];
+  // No jump takes less than a step, so this residual leaves each wait right to a hundredth.
+  if (solver_.approximate(steps, waits_, 0.01))
+    longest_wait_ = 1.02 * largest_magnitude(closed.communicator(), waits_);
+  cycle_length_ = over_cycle(steps, waits_);
+}
+
+double Poisson::over_cycle(std::span<const double> b, std::span<const double> until_cut) const {
+  const Buffer<double> known = block_.moves.at_places(until_cut);
+  long double sum = 0;
+  for (Index i = 0; i < block_.owned(); ++i) {
+    if (uncut_[i] != 0) continue;
+    sum = b[i];
+    block_.moves.for_each(i, [&](Index place, double weight) { sum += weight * known[place]; });
+  }
+  return static_cast<double>(block_.communicator().sum(sum));
+}
+
+Poisson::Gain Poisson::measure(std::span<const double> rewards, double gain,
+                               std::span<const double> bias) {
+  Buffer<double> b(block_.owned());
+  for (Index i = 0; i < block_.owned(); ++i) b[i] = (rewards[i] - gain) / block_.rates[i];
+  Buffer<double> rounding(block_.owned());
+  const bool finite = std::isfinite(whole_.residual(b, bias, residual_, rounding).absolute_sum);
+  meter_.add(whole_.active_entries());
+  std::array<double, 2> greatest{finite ? 0 : std::numeric_limits<double>::infinity(), 0};
+  for (Index i = 0; i < block_.owned(); ++i) {
+    greatest = {std::max(greatest[0], std::abs(residual_[i]) * block_.rates[i]),
+                std::max(greatest[1], rounding[i] * block_.rates[i])};
+  }
+  block_.communicator().max_each<double>(greatest);
+  return {gain, greatest[0], greatest[1]};
+}
+
+Poisson::Gain Poisson::solve(std::span<const double> rewards, std::span<double> bias,
+                             double target) {
+  const Communicator& communicator = block_.communicator();
+  long double guess = 0;
+  for (Index i = 0; i < block_.owned(); ++i) guess += weights_[i] * rewards[i];
+  std::ranges::fill(bias, 0);
+  Gain gain = measure(rewards, static_cast<double>(communicator.sum(guess)), bias);
+  Gain best = gain;
+  Buffer<double> trial(bias.size(), 0);
+  for (int stalls = 0; best.error() > target && best.residual > best.rounding && stalls < 2;) {
+    if (!(cycle_length_ > 0) || !std::isfinite(gain.residual) ||
+        !meter_.allows(4 * whole_.active_entries()))
+      break;
+    Buffer<double> correction(bias.size(), 0);
+    solver_.approximate(residual_, correction, std::max(target / 2, gain.residual * 1e-9));
+    const double more = over_cycle(residual_, correction) / cycle_length_;
+    for (Index i = 0; i < block_.owned(); ++i) trial[i] += correction[i] - more * waits_[i];
+    gain = measure(rewards, gain.value + more, trial);
+    stalls = gain.residual < best.residual / 2 ? 0 : stalls + 1;
+    if (!(gain.error() < best.error())) continue;
+    best = gain;
+    std::ranges::copy(trial, bias.begin());
+  }
+  return best;
+}
+
+Poisson::Gain Poisson::solve_sharply(std::span<const double> rewards, std::span<double> bias) {
+  const Gain first = measure(rewards, solve(rewards, bias, 0).value, bias);
+  Buffer<double> rest = residual_;
+  for (Index i = 0; i < block_.owned(); ++i) rest[i] *= block_.rates[i];
+  Buffer<double> correction(bias.size());
+  const Gain second = solve(rest, correction, first.rounding / 4);
+  for (Index i = 0; i < block_.owned(); ++i) bias[i] += correction[i];
+  return {first.value + second.value, second.residual, first.rounding + second.rounding};
+}
+
+double Poisson::centre(std::span<double> bias, double tolerance) {
+  const Untraced untraced(meter_);
+  const double size = largest_magnitude(block_.communicator(), bias);
+  Buffer<double> unused(bias.size());
+  Gain mean = solve(bias, unused, tolerance * size);
+  if (mean.error() > tolerance * size) mean = solve_sharply(bias, unused);
+  for (double& entry : bias) entry -= mean.value;
+  return mean.error() + 4 * unit_roundoff * size;
+}
+
+}  // namespace valuerank

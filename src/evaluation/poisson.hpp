@@ -1,0 +1,57 @@
+#pragma once
+
+#include "pagerank/blocks/block_solver.hpp"
+
+namespace valuerank {
+
+/// Poisson's equation g + h = r + P·h on a closed class, for its gain g and a bias h.
+///
+/// The chain is cut into cycles at a state that it visits often. The gain is then the reward of a
+/// cycle over its length, and both are values until that state is hit. Whatever h is, the gain lies
+/// between the least and the greatest entry of r + P·h - h. All is collective over the block's
+/// ranks.
+class Poisson {
+ public:
+  Poisson(const Block& closed, const SolverOptions& options, WorkMeter& meter);
+
+  struct Gain {
+    double value;
+    /// The largest |r - g + P·h - h| as computed, and how far that may be from the exact one.
+    double residual, rounding;
+
+    [[nodiscard]] double error() const { return residual + rounding; }
+  };
+
+  /// Sets `bias` to an h that is 0 where the cycles are cut. It stops at a residual of `target`, or
+  /// where it can do no better.
+  Gain solve(std::span<const double> rewards, std::span<double> bias, double target);
+  /// The same to the last digits that the chain's own rounding leaves: the residual, which `bias`
+  /// has too few digits to remove, is solved for once more.
+  Gain solve_sharply(std::span<const double> rewards, std::span<double> bias);
+  /// Gives a bias the stationary mean 0, and returns a bound on the mean that is left.
+  double centre(std::span<double> bias, double tolerance);
+
+  /// A bound on the expected steps from any state to the cut, or infinity.
+  [[nodiscard]] double longest_wait() const { return longest_wait_; }
+
+ private:
+  Gain measure(std::span<const double> rewards, double gain, std::span<const double> bias);
+  [[nodiscard]] double over_cycle(std::span<const double> b,
+                                  std::span<const double> until_cut) const;
+
+  const Block& block_;
+  WorkMeter& meter_;
+  System whole_;
+  Buffer<double> weights_;
+  Buffer<std::uint8_t> uncut_;
+  BlockSolver solver_;
+  Buffer<double> waits_;
+  double cycle_length_ = 0;
+  double longest_wait_;
+  Buffer<double> residual_;  // Per jump, as `measure` has left it.
+};
+
+/// Collective. The largest |value|.
+double largest_magnitude(const Communicator& communicator, std::span<const double> values);
+
+}  // namespace valuerank

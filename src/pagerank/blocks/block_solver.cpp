@@ -1,0 +1,227 @@
+#include "pagerank/blocks/block_solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pagerank/sweep_corrector.hpp"
+
+namespace valuerank {
+namespace {
+
+using Effort = SparseElimination::Effort;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// Collective. Infinite where an entry is not a number.
+double largest_magnitude(const System& system, std::span<const double> values) {
+  double largest = 0;
+  for (Index i = 0; i < system.owned(); ++i) {
+    if (system.equation().is_active(i))
+      largest = std::isnan(values[i]) ? infinity : std::max(largest, std::abs(values[i]));
+  }
+  return system.communicator().max(largest);
+}
+
+class EliminationCorrector : public Corrector {
+ public:
+  explicit EliminationCorrector(const SparseElimination& elimination) : elimination_(elimination) {}
+
+  void improve(Iterate& iterate, double /*target*/) override {
+    const Iterate::Loan loan = iterate.borrow();
+    Buffer<Extended> correction(loan.residual.begin(), loan.residual.end());
+    elimination_.solve(correction);
+    for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += correction[i].rounded();
+  }
+
+ private:
+  const SparseElimination& elimination_;
+};
+
+}  // namespace
+
+BlockSolver::BlockSolver(const Block& block, std::span<const std::uint8_t> active,
+                         const SolverOptions& options, WorkMeter& meter, Stage first, Stage last)
+    : block_(block),
+      options_(options),
+      meter_(meter),
+      system_(block.system(active)),
+      stage_(first),
+      last_stage_(last) {
+  if (block.states() <= options.tuning.eliminated_states && elimination(Effort::modest) != nullptr)
+    return;
+  if (automatic()) {
+    enter(first);
+  } else {
+    refiner_.emplace(system_, options);
+  }
+}
+
+void BlockSolver::use(std::unique_ptr<Corrector> corrector) {
+  find_horizon();
+  refiner_.emplace(system_, options_, std::move(corrector));
+  elimination_.reset();
+}
+
+const SparseElimination* BlockSolver::elimination(std::optional<Effort> effort) {
+  if (!elimination_ && effort > refused_) {
+    elimination_ =
+        SparseElimination::of(block_, system_.equation().active, *effort, options_.tuning, meter_);
+    if (elimination_)
+      refiner_.emplace(system_, options_, std::make_unique<EliminationCorrector>(*elimination_));
+    if (!elimination_) refused_ = effort;
+  }
+  return elimination_ ? &*elimination_ : nullptr;
+}
+
+void BlockSolver::enter(Stage stage) {
+  stage_ = stage;
+  refiner_.reset();
+  if (stage == Stage::sweeps || stage == Stage::multigrid) {
+    const Means means = stage == Stage::sweeps ? Means::sweeps : Means::beyond_sweeps;
+    refiner_.emplace(system_, options_, make_sweep_corrector(system_, options_.tuning, means));
+  } else {
+    elimination(stage == Stage::modest_elimination ? Effort::modest : Effort::utmost);
+  }
+}
+
+bool BlockSolver::advance() {
+  if (!automatic() || elimination_ || stage_ == last_stage_) return false;
+  enter(static_cast<Stage>(static_cast<int>(stage_) + 1));
+  return true;
+}
+
+bool BlockSolver::find_horizon() {
+  if (horizon_known_) return true;
+  const Untraced untraced(meter_);
+  // The search is part of the proof and not of the method, so a slow method is spared it.
+  if (!automatic() && !elimination_ && options_.method != Method::petsc) {
+    const SolverOptions tuned = automatic_like(options_);
+    BlockSolver scout(block_, system_.equation().active, tuned, meter_);
+    scout.find_horizon();
+    inherit_horizon(scout);
+    return horizon_known_;
+  }
+  do {
+    horizon_known_ = find_horizon_here();
+  } while (!horizon_known_ && advance());
+  return horizon_known_;
+}
+
+bool BlockSolver::find_horizon_here() {
+  constexpr double slack = 1 + 1e-6;
+  const double least_exit =
+      system_.communicator().min(block_.owned() == 0 ? 1 : std::ranges::min(block_.exits));
+  system_.set_horizon(slack / least_exit);
+  if (least_exit >= 1e-3) return true;
+
+  const Buffer<double> ones(block_.owned(), 1);
+  Buffer<double> jumps(block_.owned(), 0);
+  double doubt = 0;
+  if (elimination_) {
+    doubt = by_elimination(ones, jumps, {}).error_bound;
+  } else {
+    // If (I - moves)·h is at least 1 - R everywhere, the true numbers are at most h/(1 - R).
+    constexpr double residual = 0.25;
+    if (!by_refinement(ones, jumps, Goal::of_norm(residual)).converged) return false;
+    doubt = largest_magnitude(system_, jumps) * residual / (1 - residual);
+  }
+  system_.set_horizon(slack * (largest_magnitude(system_, jumps) + doubt));
+  return system_.leak() > 0;
+}
+
+Outcome BlockSolver::by_refinement(std::span<const double> b, std::span<double> x,
+                                   const Goal& goal) {
+  if (!refiner_ || !meter_.allows(system_.active_entries())) {
+    return {false, infinity, infinity, 0, refiner_ ? Obstacle::work_limit : Obstacle::no_progress};
+  }
+  Iterate iterate(system_, b, x, goal, meter_);
+  const Outcome outcome = refiner_->run(iterate);
+  if (std::isfinite(outcome.residual)) return outcome;
+  for (Index i = 0; i < block_.owned(); ++i) {
+    if (system_.equation().is_active(i)) x[i] = 0;
+  }
+  return outcome;
+}
+
+Outcome BlockSolver::by_elimination(std::span<const double> b, std::span<double> x,
+                                    const Goal& goal) {
+  Buffer<double> known(x.size());
+  for (Index i = 0; i < block_.owned(); ++i)
+    known[i] = system_.equation().is_active(i) ? b[i] : x[i];
+  const auto solve_for = [&](std::span<const double> given, std::span<double> solution) {
+    Buffer<Extended> entries(given.begin(), given.end());
+    elimination_->solve(entries);
+    std::ranges::transform(entries, solution.begin(),
+                           [](Extended entry) { return entry.rounded(); });
+    return largest_magnitude(system_, solution);
+  };
+  const double size = solve_for(known, x);
+
+  const auto has = [&](auto sign) {
+    return system_.communicator().any(std::ranges::any_of(known, sign));
+  };
+  double uncancelled = size;
+  if (has([](double entry) { return entry < 0; }) && has([](double entry) { return entry > 0; })) {
+    for (double& entry : known) entry = std::abs(entry);
+    uncancelled = solve_for(known, known);
+  }
+  const double bound =
+      elimination_->roundings() * unit_roundoff * uncancelled + (size > 0 ? underflow : 0);
+  const bool met = !goal.plain_norm && !goal.residual_tolerance &&
+                   bound <= goal.tolerance * std::max(size - bound, goal.least_size);
+  return {met, bound};
+}
+
+Outcome BlockSolver::polish(std::span<const double> b, std::span<double> x, const Goal& goal,
+                            Outcome eliminated) {
+  // A residual is no better than the rounding of x, and a far horizon magnifies that.
+  const bool on_residual = goal.plain_norm || goal.residual_tolerance;
+  const bool attainable = goal.tolerance > 20 * unit_roundoff;
+  if (!(on_residual || attainable) || !find_horizon() || system_.leak() < unit_roundoff)
+    return eliminated;
+  Buffer<double> polished(x.begin(), x.end());
+  const Outcome outcome = by_refinement(b, polished, goal);
+  if (!on_residual && !(outcome.error_bound < eliminated.error_bound)) return eliminated;
+  std::ranges::copy(polished, x.begin());
+  return outcome;
+}
+
+Outcome BlockSolver::solve(std::span<const double> b, std::span<double> x, const Goal& goal) {
+  const bool needs_horizon = !goal.plain_norm || !automatic();
+  if (!elimination_ && needs_horizon && !find_horizon() && !elimination_) {
+    const bool spent = !meter_.allows(8 * system_.active_entries());
+    return {false, infinity, infinity, 0, spent ? Obstacle::work_limit : Obstacle::no_progress};
+  }
+  Outcome best{false, infinity, infinity, 0, Obstacle::no_progress};
+  do {
+    if (elimination_) {
+      const Outcome outcome = by_elimination(b, x, goal);
+      return outcome.converged ? outcome : polish(b, x, goal, outcome);
+    }
+    if (refiner_) best = by_refinement(b, x, goal);
+    const bool at_floor = best.obstacle == Obstacle::rounding && system_.leak() > 1e-10;
+    if (best.converged || best.obstacle == Obstacle::work_limit || at_floor) break;
+  } while (advance());
+  return best;
+}
+
+bool BlockSolver::approximate(std::span<const double> b, std::span<double> x, double norm) {
+  if (!automatic() && !elimination_ && !find_horizon()) return false;
+  do {
+    if (elimination_) return std::isfinite(by_elimination(b, x, {}).error_bound);
+    const Outcome outcome = by_refinement(b, x, Goal::of_norm(norm));
+    if (outcome.converged || outcome.obstacle != Obstacle::no_progress) return outcome.converged;
+  } while (advance());
+  return false;
+}
+
+double BlockSolver::bound_solution(std::span<const double> b, double enough) {
+  if (!find_horizon()) return infinity;
+  const double crude = largest_magnitude(system_, b) / system_.leak();
+  if (crude <= enough) return crude;
+  Buffer<double> x(b.size(), 0);
+  const double doubt = solve(b, x, {0.25, {}}).error_bound;
+  return std::min(crude, largest_magnitude(system_, x) + doubt);
+}
+
+}  // namespace valuerank

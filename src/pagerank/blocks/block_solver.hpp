@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "pagerank/blocks/sparse_elimination.hpp"
+#include "pagerank/refine.hpp"
+
+namespace valuerank {
+
+/// Solves x = b + moves·x on a block that the chain leaves in the end, for any number of b.
+///
+/// There is no discount to bound the error by. In its place stands the horizon: a proved bound on
+/// the expected number of jumps before the exit, from a rough solution for b = 1. Where the horizon
+/// is too far for any residual to prove anything, elimination brings its own bound.
+///
+/// All functions are collective. States that are not `active` keep their values, and are exits too.
+class BlockSolver {
+ public:
+  /// What `auto` tries, in turn, until one succeeds.
+  enum class Stage { sweeps, modest_elimination, multigrid, utmost_elimination };
+
+  BlockSolver(const Block& block, std::span<const std::uint8_t> active,
+              const SolverOptions& options, WorkMeter& meter, Stage first = Stage::sweeps,
+              Stage last = Stage::utmost_elimination);
+
+  /// Uses this method in place of the options'.
+  void use(std::unique_ptr<Corrector> corrector);
+  /// Spares the search for a horizon, where that of more active states is known.
+  void inherit_horizon(const BlockSolver& wider) {
+    system_.set_horizon(1 / wider.system_.leak());
+    horizon_known_ = wider.horizon_known_;
+  }
+
+  /// Improves x until the goal is met, and proves the outcome's bound, which may be infinite.
+  Outcome solve(std::span<const double> b, std::span<double> x, const Goal& goal);
+  /// Brings the residual to about `norm`, or eliminates. Returns whether it could.
+  bool approximate(std::span<const double> b, std::span<double> x, double norm);
+  /// A proved bound on the solution for a b that is not negative. It takes less care to make the
+  /// bound sharp once it is below `enough`.
+  double bound_solution(std::span<const double> b, double enough);
+
+  /// The elimination, if there is one already or can be had with this effort.
+  const SparseElimination* elimination(std::optional<SparseElimination::Effort> effort = {});
+  [[nodiscard]] Stage stage() const { return stage_; }
+
+ private:
+  [[nodiscard]] bool automatic() const { return options_.method == Method::automatic; }
+  void enter(Stage stage);
+  bool advance();
+  bool find_horizon();
+  bool find_horizon_here();
+  Outcome by_refinement(std::span<const double> b, std::span<double> x, const Goal& goal);
+  Outcome by_elimination(std::span<const double> b, std::span<double> x, const Goal& goal);
+  Outcome polish(std::span<const double> b, std::span<double> x, const Goal& goal,
+                 Outcome eliminated);
+
+  const Block& block_;
+  const SolverOptions& options_;
+  WorkMeter& meter_;
+  System system_;
+  Stage stage_, last_stage_;
+  std::optional<SparseElimination::Effort> refused_;
+  std::optional<SparseElimination> elimination_;
+  std::optional<Refiner> refiner_;
+  bool horizon_known_ = false;
+};
+
+}  // namespace valuerank

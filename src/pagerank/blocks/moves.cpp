@@ -1,0 +1,73 @@
+#include "pagerank/blocks/moves.hpp"
+
+#include <numeric>
+
+namespace valuerank {
+namespace {
+
+// The rows of the entries that `list(add)` names by `add(row, column, weight)`, in that order.
+template <class List>
+SparseRows sort_into_rows(Index rows, List list) {
+  // Counted two places up, so that filling leaves each row's end one place up.
+  SparseRows sorted{Buffer<Index>(Count{rows} + 2, 0), {}, {}};
+  list([&](Index row, Index /*column*/, double /*weight*/) { ++sorted.offsets[row + 2]; });
+  std::inclusive_scan(sorted.offsets.begin(), sorted.offsets.end(), sorted.offsets.begin());
+  sorted.columns.resize(sorted.offsets.back());
+  sorted.values.resize(sorted.offsets.back());
+  list([&](Index row, Index column, double weight) {
+    const Index k = sorted.offsets[row + 1]++;
+    sorted.columns[k] = column;
+    sorted.values[k] = weight;
+  });
+  sorted.offsets.pop_back();
+  return sorted;
+}
+
+struct Crossing {
+  Index source, target;
+  double weight;
+};
+
+// Collective. The entries of other ranks that lead to this one's states, by ascending source.
+Buffer<Crossing> arrivals(const Moves& moves) {
+  const SparseRows& remote = moves.remote;
+  Buffer<Crossing> leaving;
+  leaving.reserve(remote.columns.size());
+  for (Index i = 0; i < moves.owned(); ++i) {
+    for (Index k = remote.offsets[i]; k < remote.offsets[i + 1]; ++k) {
+      leaving.push_back({moves.state_at(i), moves.ghosts[remote.columns[k]], remote.values[k]});
+    }
+  }
+  const auto owner = [&](const Crossing& entry) { return moves.partition.owner(entry.target); };
+  Buffer<Crossing> arrived = moves.communicator().route<Crossing>(leaving, owner).items;
+  moves.communicator().agree(
+      [&] { checked_cast<Index>(arrived.size(), "the number of entries on one rank"); });
+  return arrived;
+}
+
+}  // namespace
+
+Moves Moves::transposed() const {
+  Buffer<Crossing> arrived = arrivals(*this);
+  Buffer<Index> sources;
+  for (Crossing& entry : arrived) {
+    if (sources.empty() || sources.back() != entry.source) sources.push_back(entry.source);
+    entry.source = static_cast<Index>(sources.size()) - 1;
+  }
+  SparseRows from_others = sort_into_rows(owned(), [&](auto add) {
+    for (const Crossing& entry : arrived) {
+      add(entry.target - partition.first(), entry.source, entry.weight);
+    }
+  });
+  release(arrived);
+  SparseRows from_own = sort_into_rows(owned(), [&](auto add) {
+    for (Index i = 0; i < owned(); ++i) {
+      for (Index k = local.offsets[i]; k < local.offsets[i + 1]; ++k) {
+        add(local.columns[k], i, local.values[k]);
+      }
+    }
+  });
+  return {partition, std::move(from_own), std::move(from_others), std::move(sources)};
+}
+
+}  // namespace valuerank

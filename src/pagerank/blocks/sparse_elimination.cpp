@@ -1,0 +1,144 @@
+#include "pagerank/blocks/sparse_elimination.hpp"
+
+#include <cmath>
+
+#include "valuerank/parallel/memory.hpp"
+
+namespace valuerank {
+namespace {
+
+Remainder as_remainder(const Block& block, std::span<const std::uint8_t> active) {
+  const Moves& moves = block.moves;
+  Remainder system{moves.partition, {}, Buffer<Extended>(block.owned(), 1)};
+  system.rows.offsets.reserve(block.owned() + 1);
+  system.rows.links.reserve(moves.rows().entries());
+  for (Index i = 0; i < block.owned(); ++i) {
+    if (active.empty() || active[i] != 0) {
+      system.leaks[i] = block.exits[i];
+      moves.for_each(i, [&](Index place, double weight) {
+        system.rows.links.push_back({moves.state_at(place), weight});
+      });
+    }
+    system.rows.end_row();
+  }
+  return system;
+}
+
+// What an elimination may still spend, in entries handled. It is the same on every rank.
+class Budget {
+ public:
+  Budget(const Block& block, SparseElimination::Effort effort, const Tuning& tuning,
+         WorkMeter& meter)
+      : communicator_(block.communicator()), meter_(meter) {
+    const auto entries = static_cast<double>(block.moves.entries());
+    const bool modest = effort == SparseElimination::Effort::modest;
+    work_ = tuning.elimination_effort * (modest ? 5e6 + 15 * entries : 1e9 + 100 * entries);
+    if (modest) most_entries_ = 1.3 * entries + 2e5 * tuning.elimination_effort;
+    if (block.states() <= tuning.eliminated_states) work_ = most_entries_ = unlimited;
+  }
+
+  // `held` is the most entries that the system then has, and `own` about this rank's part of them.
+  bool spend(double work, double held, Count own) {
+    // Old and new rows, and those that are kept, with their bookkeeping.
+    constexpr Count bytes_per_entry = 100;
+    constexpr Count surely_free = Count{32} << 20U;
+    const Count bytes = communicator_.max(own) * bytes_per_entry;
+    work_ -= work;
+    if (work_ < 0 || held > most_entries_ || !meter_.allows(static_cast<Count>(work))) return false;
+    if (bytes > surely_free && bytes > free_memory_per_rank(communicator_)) return false;
+    meter_.add(static_cast<Count>(work));
+    return true;
+  }
+
+ private:
+  static constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+  const Communicator& communicator_;
+  WorkMeter& meter_;
+  double work_;
+  double most_entries_ = unlimited;
+};
+
+}  // namespace
+
+std::optional<SparseElimination> SparseElimination::of(const Block& block,
+                                                       std::span<const std::uint8_t> active,
+                                                       Effort effort, const Tuning& tuning,
+                                                       WorkMeter& meter) {
+  const Communicator& communicator = block.communicator();
+  Budget budget(block, effort, tuning, meter);
+  if (!budget.spend(0, 0, block.moves.rows().entries())) return {};
+  Remainder rest = as_remainder(block, active);
+  std::vector<EliminationRound> rounds;
+  Count updates = 0;
+  while (true) {
+    const auto states = static_cast<double>(rest.partition.states());
+    const Count own = std::ssize(rest.rows.links);
+    const auto entries = static_cast<double>(communicator.sum(own));
+    if (states <= tuning.dense_states || 8 * entries > states * states) {
+      // A dense step takes about a tenth of the time of a sparse one.
+      if (!budget.spend(std::pow(states, 3) / 30, 0, static_cast<Count>(states * states / 4)))
+        return {};
+      return SparseElimination(std::move(rounds), rest, updates, block.states());
+    }
+    EliminationRound& round = rounds.emplace_back(std::move(rest));
+    const auto fill = static_cast<double>(round.fill());
+    if (!budget.spend(states + entries + fill,
+                      entries + fill - static_cast<double>(round.removed()),
+                      own + round.fill() / communicator.size())) {
+      return {};
+    }
+    rest = round.eliminate(updates);
+  }
+}
+
+SparseElimination::SparseElimination(std::vector<EliminationRound> rounds, const Remainder& rest,
+                                     Count updates, Index states)
+    : rounds_(std::move(rounds)),
+      rest_(rest.partition),
+      gathered_rest_(Partition::on_first_rank(rest_.communicator(), rest_.states())) {
+  struct Entry {
+    Index row;
+    LinkRows::Link link;
+  };
+  Buffer<Entry> entries;
+  entries.reserve(rest.rows.links.size());
+  for (Index i = 0; i < rest_.owned(); ++i) {
+    for (const LinkRows::Link& link : rest.rows.of(i)) entries.push_back({rest_.first() + i, link});
+  }
+  const Communicator& communicator = rest_.communicator();
+  if (communicator.size() > 1)
+    entries = communicator.route<Entry>(entries, [](const Entry&) { return 0; }).items;
+  const Buffer<Extended> leaks = rest_.move_to(gathered_rest_, rest.leaks);
+  dense_.reset(gathered_rest_.owned());
+  for (const Entry& entry : entries) dense_.weight(entry.row, entry.link.to) = entry.link.weight;
+  for (Index i = 0; i < gathered_rest_.owned(); ++i) dense_.leak(i) = leaks[i];
+  updates += dense_.factor();
+
+  // An update rounds a row four times, and the block's weights came with three roundings. Both
+  // count twice. The substitution adds one per update and five per state.
+  roundings_ = 1.01 * (9 * static_cast<double>(communicator.sum(updates)) + 11.0 * states);
+}
+
+void SparseElimination::solve(Buffer<Extended>& b) const {
+  std::vector<Buffer<Extended>> waiting;
+  for (const EliminationRound& round : rounds_)
+    b = round.reduce(waiting.emplace_back(std::move(b)));
+  b = rest_.move_to(gathered_rest_, std::move(b));
+  dense_.solve(b);
+  b = gathered_rest_.move_to(rest_, std::move(b));
+  for (std::size_t k = rounds_.size(); k-- > 0;) {
+    rounds_[k].expand(waiting[k], b);
+    b = std::move(waiting[k]);
+  }
+}
+
+Buffer<Extended> SparseElimination::balance() const {
+  Buffer<Extended> y(gathered_rest_.owned());
+  dense_.balance(y);
+  y = gathered_rest_.move_to(rest_, std::move(y));
+  for (std::size_t k = rounds_.size(); k-- > 0;) y = rounds_[k].expand_balance(y);
+  return y;
+}
+
+}  // namespace valuerank

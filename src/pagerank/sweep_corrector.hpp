@@ -1,0 +1,17 @@
+#pragma once
+
+#include "pagerank/corrector.hpp"
+
+namespace valuerank {
+
+/// What the tuned path may turn to.
+enum class Means {
+  sweeps,  ///< It gives up where they are slow, for the caller has other ways.
+  all,     ///< Sweeps, then multigrid, and at last plain sweeps where a discount bounds them.
+  beyond_sweeps,  ///< The same, where sweeps are known to be slow.
+};
+
+std::unique_ptr<Corrector> make_sweep_corrector(const System& system, const Tuning& tuning,
+                                                Means means);
+
+}  // namespace valuerank

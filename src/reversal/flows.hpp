@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "pagerank/blocks/block.hpp"
+#include "pagerank/refine.hpp"
+#include "pagerank/sweep_corrector.hpp"
+
+namespace valuerank {
+
+/// An iterate y of the balance y = y·J of a closed class's jump chain, which sums to 1. The
+/// stationary distribution is proportional to y/rate.
+///
+/// It is held in extended precision, since the proof magnifies its residual by a hitting time. The
+/// corrections come from the options' method, for which y is RLGL's history and the residual its
+/// cash. All but the accessors are collective.
+class Flows {
+ public:
+  /// `inflows` is the transpose of the block's moves. `start` is a guess at μ, or empty on all
+  /// ranks.
+  Flows(const Block& closed, const Moves& inflows, std::span<const double> start,
+        SolverOptions options, WorkMeter& meter);
+
+  [[nodiscard]] std::span<const long double> values() const { return y_; }
+  /// A bound on the l1 norm of y·J - y.
+  [[nodiscard]] double imbalance() const { return norm_ + rounding_; }
+  /// The part of that which no y would be free of.
+  [[nodiscard]] double rounding() const { return rounding_; }
+  /// Σ y/rate, the mean number of steps per jump.
+  [[nodiscard]] double steps_per_jump() const;
+  [[nodiscard]] Buffer<double> distribution() const;
+
+  /// What `auto` may use from now on.
+  void allow(Means means);
+  /// Returns whether the imbalance has come down to `wanted`, or as far as rounding lets it.
+  bool balance(double wanted);
+  /// Multiplies each entry by its factor.
+  void scale(std::span<const double> factors);
+
+ private:
+  void measure();
+
+  const Block& block_;
+  const Moves& inflows_;
+  SolverOptions options_;
+  WorkMeter& meter_;
+  Buffer<long double> y_;
+  Buffer<double> history_, residual_;
+  double norm_ = 0, rounding_ = 0;
+  std::optional<System> system_;
+  std::optional<Refiner> refiner_;
+};
+
+}  // namespace valuerank

@@ -1,0 +1,196 @@
+#include <cmath>
+
+#include "pagerank/blocks/block_solver.hpp"
+#include "reversal/communities.hpp"
+#include "reversal/distribution.hpp"
+#include "reversal/structure.hpp"
+
+namespace valuerank {
+namespace {
+
+using Effort = SparseElimination::Effort;
+using Stage = BlockSolver::Stage;
+
+// The ways to μ. Each returns whether it has met the tolerance, and leaves the best so far.
+class Ways {
+ public:
+  Ways(const Block& closed, std::span<const double> start, const SolverOptions& options,
+       WorkMeter& meter)
+      : block_(closed),
+        start_(start),
+        options_(options),
+        meter_(meter),
+        best_{Buffer<double>(closed.owned(), 1.0 / closed.states()),
+              {false, 2, 0, 0, Obstacle::no_progress}} {}
+
+  Distribution take() && {
+    if (!meter_.allows(8 * block_.moves.entries())) best_.outcome.obstacle = Obstacle::work_limit;
+    return std::move(best_);
+  }
+
+  bool if_small() {
+    return block_.states() <= options_.tuning.eliminated_states && by_elimination(Effort::modest);
+  }
+
+  bool by_elimination(Effort effort) {
+    const auto elimination = SparseElimination::of(block_, {}, effort, options_.tuning, meter_);
+    // Dividing by the sum can double a relative error.
+    return elimination &&
+           offer(from_flows(elimination->balance()),
+                 with_roundings(0, 2 * elimination->roundings(), options_.tolerance));
+  }
+
+  // The flows are exactly stationary for a chain whose rows are off by their defects.
+  bool if_reversible() {
+    const Count entries = block_.moves.entries();
+    if (!meter_.allows(entries)) return false;
+    std::optional<DetailedBalance> balance = detailed_balance(block_.moves, inflows());
+    if (!balance) return false;
+    meter_.add(entries);
+    const bool exact = balance->greatest_defect < 1e-12;
+    const double roundings = 4 * balance->total_defect / unit_roundoff + input_roundings();
+    if (offer(from_flows(std::move(balance->flows)),
+              with_roundings(8 * (exact ? balance->greatest_defect : balance->total_defect),
+                             roundings, options_.tolerance))) {
+      return true;
+    }
+    start_ = best_.values;
+    return false;
+  }
+
+  bool roughly(Means means) {
+    flows().allow(means);
+    const bool balanced = flows().balance(std::min(flows().imbalance() * 1e-4, 1e-4));
+    if (best_.outcome.error_bound >= 2) best_.values = flows().distribution();
+    return balanced;
+  }
+
+  // With one state's flow held fixed, the error is the residual's spread until it reaches that
+  // state.
+  bool by_iteration(Means means) {
+    if (options_.residual_tolerance) {
+      flows().allow(means);
+      if (!flows().balance(*options_.residual_tolerance * flows().steps_per_jump())) return false;
+    } else if (!roughly(means)) {
+      return false;
+    }
+    const Buffer<double> weights(flows().values().begin(), flows().values().end());
+    const double gain = magnification(all_but_heaviest(block_.communicator(), weights), means);
+    const double wanted = 0.7 * options_.tolerance / gain;
+    if (!options_.residual_tolerance && wanted > flows().rounding()) flows().balance(wanted);
+    const Outcome outcome =
+        with_roundings(gain * flows().imbalance(), input_roundings(), options_.tolerance);
+    return offer(flows().distribution(), outcome) || options_.residual_tolerance;
+  }
+
+  bool by_communities() {
+    constexpr int most_rounds = 100;
+    const std::optional<Communities> parts = Communities::of(block_);
+    if (!parts) return false;
+    // An attempt on the whole may have left a community all but empty.
+    flows_.reset();
+    start_ = {};
+    flows().balance(1e-6);
+    const double gain = magnification(parts->all_but_centres(flows()), Means::all);
+    if (!std::isfinite(gain)) return false;
+
+    // Between rounds only the weak moves are out of balance, which may be all that can be had.
+    double moved = 2;
+    for (int round = 0, failures = 0; round < most_rounds && failures < 4; ++round) {
+      const double before = std::exchange(moved, parts->rebalance(flows(), options_, meter_));
+      const double within = gain * flows().imbalance();
+      if (Outcome outcome = with_roundings(within + 2 * (moved + before), 0, options_.tolerance);
+          outcome.converged) {
+        outcome.bound_kind = BoundKind::estimated;
+        return offer(flows().distribution(), outcome);
+      }
+      const double wanted = std::max(options_.tolerance / 16 / gain, flows().imbalance() * 1e-5);
+      if (flows().balance(wanted) || moved < before / 2) {
+        failures = 0;
+      } else {
+        flows().allow(++failures == 1 ? Means::sweeps : Means::beyond_sweeps);
+      }
+    }
+    return false;
+  }
+
+ private:
+  const Moves& inflows() {
+    return inflows_ ? *inflows_ : inflows_.emplace(block_.moves.transposed());
+  }
+  Flows& flows() {
+    return flows_ ? *flows_ : flows_.emplace(block_, inflows(), start_, options_, meter_);
+  }
+
+  // Each row's weights have been rounded twice.
+  [[nodiscard]] double input_roundings() const { return 8.0 * block_.states(); }
+
+  [[nodiscard]] Buffer<double> from_flows(Buffer<Extended> flows) const {
+    for (Index i = 0; i < block_.owned(); ++i) flows[i] /= block_.rates[i];
+    return normalized(block_.communicator(), flows);
+  }
+
+  // How much greater the error of the distribution can be than the imbalance of the flows, where
+  // those of the unmarked states are right.
+  double magnification(const Buffer<std::uint8_t>& others, Means means) {
+    const SolverOptions tuned = automatic_like(options_);
+    const Untraced untraced(meter_);
+    BlockSolver solver(block_, others, tuned, meter_,
+                       means == Means::beyond_sweeps ? Stage::multigrid : Stage::sweeps,
+                       means == Means::sweeps && options_.method == Method::automatic
+                           ? Stage::sweeps
+                           : Stage::multigrid);
+    Buffer<double> waits(block_.owned());
+    for (Index i = 0; i < block_.owned(); ++i) waits[i] = 1 / block_.rates[i];
+    const double per_jump = flows().steps_per_jump();
+    const double steps = solver.bound_solution(waits, options_.tolerance * 1e16 * per_jump);
+    return 2 * steps / per_jump;
+  }
+
+  bool offer(Buffer<double> values, const Outcome& outcome) {
+    if (outcome.converged || outcome.error_bound <= best_.outcome.error_bound)
+      best_ = {std::move(values), outcome};
+    return outcome.converged;
+  }
+
+  const Block& block_;
+  std::span<const double> start_;
+  const SolverOptions& options_;
+  WorkMeter& meter_;
+  Distribution best_;
+  std::optional<Moves> inflows_;
+  std::optional<Flows> flows_;
+};
+
+}  // namespace
+
+Distribution stationary_distribution(const Block& closed, std::span<const double> start,
+                                     const SolverOptions& options, WorkMeter& meter) {
+  Ways ways(closed, start, options, meter);
+  const auto solved = [&] {
+    if (ways.if_small()) return true;
+    if (options.method != Method::automatic)
+      return ways.by_iteration(Means::sweeps) || ways.by_communities();
+    return ways.if_reversible() || ways.by_iteration(Means::sweeps) ||
+           ways.by_elimination(Effort::modest) || ways.by_communities() ||
+           ways.by_iteration(Means::beyond_sweeps) || ways.by_elimination(Effort::utmost);
+  };
+  solved();
+  return std::move(ways).take();
+}
+
+Buffer<double> rough_stationary(const Block& closed, const Tuning& tuning, WorkMeter& meter) {
+  SolverOptions options;
+  options.tuning = tuning;
+  options.tolerance = 0.1;
+  const Untraced untraced(meter);
+  Ways ways(closed, {}, options, meter);
+  const auto guessed = [&] {
+    return ways.if_small() || ways.if_reversible() || ways.roughly(Means::sweeps) ||
+           ways.by_elimination(Effort::modest) || ways.roughly(Means::beyond_sweeps);
+  };
+  guessed();
+  return std::move(ways).take().values;
+}
+
+}  // namespace valuerank

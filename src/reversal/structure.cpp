@@ -1,0 +1,80 @@
+#include "reversal/structure.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "reversal/potentials.hpp"
+#include "valuerank/kernels/residual.hpp"
+
+namespace valuerank {
+namespace {
+
+bool same_pattern(const SparseRows& a, const SparseRows& b) {
+  return a.offsets == b.offsets && a.columns == b.columns;
+}
+
+// A number of steps, written as a product so that it can be a potential.
+struct Steps {
+  Count count;
+
+  Steps operator*(Steps other) const { return {count + other.count}; }
+  Steps operator/(Steps other) const { return {count - other.count}; }
+};
+
+}  // namespace
+
+std::optional<DetailedBalance> detailed_balance(const Moves& moves, const Moves& transposed) {
+  const Communicator& communicator = moves.communicator();
+  const bool symmetric = moves.ghosts == transposed.ghosts &&
+                         same_pattern(moves.local, transposed.local) &&
+                         same_pattern(moves.remote, transposed.remote);
+  if (communicator.any(!symmetric)) return {};
+
+  const auto ratio = [&](bool remote, Index k) {
+    return Extended((remote ? moves.remote : moves.local).values[k]) /
+           Extended((remote ? transposed.remote : transposed.local).values[k]);
+  };
+  DetailedBalance balance{Potentials<Extended>::of(moves, 1, ratio), 0, 0};
+  const Buffer<Extended> flows = moves.at_places<Extended>(balance.flows);
+  for (Index i = 0; i < moves.owned(); ++i) {
+    double defect = 0;
+    for (const bool remote : {false, true}) {
+      const SparseRows& rows = remote ? moves.remote : moves.local;
+      for (Index k = rows.offsets[i]; k < rows.offsets[i + 1]; ++k) {
+        const Extended back = flows[rows.columns[k] + (remote ? moves.owned() : 0)];
+        defect = std::max(defect, std::abs((flows[i] * ratio(remote, k) / back).rounded() - 1));
+      }
+    }
+    balance.greatest_defect = std::max(balance.greatest_defect, defect);
+    balance.total_defect += defect + 3 * unit_roundoff;
+  }
+  balance.greatest_defect = communicator.max(balance.greatest_defect);
+  balance.total_defect = communicator.sum(balance.total_defect);
+  if (!(balance.greatest_defect < 0.01)) return {};
+  return balance;
+}
+
+Cycle find_cycle(const Block& closed) {
+  const Moves& moves = closed.moves;
+  const Communicator& communicator = moves.communicator();
+  if (communicator.any(std::ranges::any_of(closed.stays, [](double stay) { return stay > 0; }))) {
+    return {1, Buffer<Count>(moves.owned(), 0)};
+  }
+  // Every move must lead one subclass on, so the period divides what each is off by.
+  const Buffer<Steps> depths = moves.at_places<Steps>(
+      Potentials<Steps>::of(moves, {0}, [](bool, Index) { return Steps{1}; }));
+  Count own = 0;
+  for (Index i = 0; i < moves.owned() && own != 1; ++i) {
+    moves.for_each(i, [&](Index place, double) {
+      own = std::gcd(own, depths[i].count + 1 - depths[place].count);
+    });
+  }
+  Cycle cycle{0, Buffer<Count>(moves.owned())};
+  for (const Count part : communicator.gather_all(own)) cycle.period = std::gcd(cycle.period, part);
+  for (Index i = 0; i < moves.owned(); ++i) {
+    cycle.phases[i] = (depths[i].count % cycle.period + cycle.period) % cycle.period;
+  }
+  return cycle;
+}
+
+}  // namespace valuerank
