@@ -14,30 +14,56 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 enum class Sign { negative, zero, positive, unknown };
 
+Sign sign_of(const Poisson::Gain& gain) {
+  if (!(std::abs(gain.value) > gain.error())) return Sign::unknown;
+  return gain.value < 0 ? Sign::negative : Sign::positive;
+}
+
+struct Judgement {
+  Sign sign;
+  Poisson::Gain gain;  // Its error covers the bias's residual.
+};
+
 // A gain counts as 0 where only the rounding of the model's own numbers keeps it from being told
-// from 0.
-Sign sign_of(const Poisson::Gain& gain, double largest_reward) {
-  const double rounding = gain.rounding + 4 * unit_roundoff * largest_reward;
-  if (std::abs(gain.value) > gain.residual + rounding)
-    return gain.value < 0 ? Sign::negative : Sign::positive;
-  return gain.residual <= rounding ? Sign::zero : Sign::unknown;
+// from 0, and that doubt is negligible beside the gain of |r|.
+Judgement judge(const Communicator& communicator, Poisson& poisson, std::span<const double> rewards,
+                std::span<double> bias) {
+  constexpr double negligible = 1e-9;
+  const double largest = largest_magnitude(communicator, rewards);
+  Poisson::Gain gain = poisson.solve_sharply(rewards, bias);
+  gain.rounding += 4 * unit_roundoff * largest;
+  if (const Sign sign = sign_of(gain); sign != Sign::unknown) return {sign, gain};
+
+  Buffer<double> sizes(rewards.size());
+  std::ranges::transform(rewards, sizes.begin(), [](double reward) { return std::abs(reward); });
+  if (const std::optional<Poisson::Gain> renewal = poisson.by_renewal(rewards)) {
+    if (const Sign sign = sign_of(*renewal); sign != Sign::unknown) return {sign, gain};
+    const double doubt = std::min(renewal->error(), gain.error());
+    return {doubt <= negligible * poisson.by_renewal(sizes).value_or(gain).value ? Sign::zero
+                                                                                 : Sign::unknown,
+            gain};
+  }
+  Buffer<double> unused(rewards.size());
+  const Poisson::Gain scale = poisson.solve(sizes, unused, gain.error() / negligible);
+  const bool zero =
+      gain.residual <= gain.rounding && gain.error() <= negligible * (scale.value - scale.error());
+  return {zero ? Sign::zero : Sign::unknown, gain};
 }
 
 // The sums settle where every cyclic subclass has a mean reward of 0. Then, and almost surely only
 // then, the gain stays 0 when each subclass's rewards are scaled at random.
-Sign sign_of_oscillation(const Block& block, Poisson& poisson, std::span<const double> rewards,
-                         double largest_reward) {
+Sign sign_of_oscillation(const Block& block, Poisson& poisson, std::span<const double> rewards) {
   const Cycle cycle = find_cycle(block);
   if (cycle.period == 1) return Sign::zero;
   Buffer<double> scaled(rewards.size());
-  // The phases' origin depends on the ranks, so two are tried lest one be unlucky.
+  // One draw could come close to cancelling by chance.
   Sign sign = Sign::zero;
   for (int seed = 0; seed < 2 && sign == Sign::zero; ++seed) {
     for (Index i = 0; i < block.owned(); ++i) {
       scaled[i] = rewards[i] * (2 * KeyedRandom(seed, 0, cycle.phases[i]).uniform() - 1);
     }
     Buffer<double> unused(rewards.size());
-    sign = sign_of(poisson.solve_sharply(scaled, unused), largest_reward);
+    sign = judge(block.communicator(), poisson, scaled, unused).sign;
   }
   return sign;
 }
@@ -59,17 +85,18 @@ Outcome total_of_closed_class(ClassPart& part, ClassStep& step, std::span<const 
   const double largest = step.largest_reward();
   Poisson poisson(block, options, meter);
   const std::span<double> bias = part.outputs[field::value];
-  Poisson::Gain gain = poisson.solve(rewards, bias, 1e-6 * largest);
-  if (std::abs(gain.value) <= 2 * gain.error() + 8 * unit_roundoff * largest)
-    gain = poisson.solve_sharply(rewards, bias);
-  const Sign sign = sign_of(gain, largest);
+  Poisson::Gain rough = poisson.solve(rewards, bias, 1e-6 * largest);
+  rough.rounding += 4 * unit_roundoff * largest;
+  const auto [sign, gain] = sign_of(rough) != Sign::unknown
+                                ? Judgement{sign_of(rough), rough}
+                                : judge(block.communicator(), poisson, rewards, bias);
   if (sign == Sign::positive || sign == Sign::negative) {
     step.settle(sign == Sign::positive ? infinity : -infinity, 0);
     return {true};
   }
 
   const Sign oscillation =
-      sign == Sign::zero ? sign_of_oscillation(block, poisson, rewards, largest) : Sign::unknown;
+      sign == Sign::zero ? sign_of_oscillation(block, poisson, rewards) : Sign::unknown;
   if (oscillation == Sign::unknown) {
     step.settle(0, infinity);
     return {false, infinity, 0, 0,

@@ -96,6 +96,22 @@ Poisson::Gain Poisson::solve_sharply(std::span<const double> rewards, std::span<
   return {first.value + second.value, second.residual, first.rounding + second.rounding};
 }
 
+std::optional<Poisson::Gain> Poisson::by_renewal(std::span<const double> rewards) {
+  const SparseElimination* elimination = solver_.elimination(SparseElimination::Effort::modest);
+  if (elimination == nullptr) return {};
+  const auto per_cycle = [&](auto reward_of) {
+    Buffer<double> b(block_.owned());
+    for (Index i = 0; i < block_.owned(); ++i) b[i] = reward_of(i) / block_.rates[i];
+    Buffer<double> until_cut(b.size(), 0);
+    solver_.approximate(b, until_cut, 0);
+    return over_cycle(b, until_cut);
+  };
+  const double length = per_cycle([](Index /*state*/) { return 1.0; });
+  const double magnitude = per_cycle([&](Index i) { return std::abs(rewards[i]); }) / length;
+  return Gain{per_cycle([&](Index i) { return rewards[i]; }) / length, 0,
+              2 * (elimination->roundings() + 8) * unit_roundoff * magnitude + underflow};
+}
+
 double Poisson::centre(std::span<double> bias, double tolerance) {
   const Untraced untraced(meter_);
   const double size = largest_magnitude(block_.communicator(), bias);

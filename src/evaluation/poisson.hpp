@@ -28,6 +28,9 @@ class Poisson {
   /// The same to the last digits that the chain's own rounding leaves: the residual, which `bias`
   /// has too few digits to remove, is solved for once more.
   Gain solve_sharply(std::span<const double> rewards, std::span<double> bias);
+  /// The gain as the reward of one cycle over its length, where the class can be eliminated. Its
+  /// error is relative to the gain of |r|, however rarely the chain comes by its rewards.
+  std::optional<Gain> by_renewal(std::span<const double> rewards);
   /// Gives a bias the stationary mean 0, and returns a bound on the mean that is left.
   double centre(std::span<double> bias, double tolerance);
 

@@ -22,6 +22,8 @@ class Corrector {
 
   /// Called when `improve` has gained little. Returns whether there is a safer way left to try.
   virtual bool fall_back() { return false; }
+  /// Whether it has no way left, so that `improve` does nothing.
+  [[nodiscard]] virtual bool gave_up() const { return false; }
 };
 
 /// That of the options' method.

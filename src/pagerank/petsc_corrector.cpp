@@ -8,6 +8,12 @@
 namespace valuerank {
 namespace {
 
+void set_petsc_default(const char* name, const char* value) {
+  PetscBool given = PETSC_FALSE;
+  check_petsc(PetscOptionsHasName(nullptr, nullptr, name, &given));
+  if (given == PETSC_FALSE) check_petsc(PetscOptionsSetValue(nullptr, name, value));
+}
+
 // Any of PETSc's Krylov methods and preconditioners, as its options choose them.
 class PetscCorrector : public Corrector {
  public:
@@ -37,7 +43,7 @@ class PetscCorrector : public Corrector {
   // A strong preconditioner makes PETSc's norm that of the error, and gains a digit per iteration.
   void tune_for_multigrid() {
     most_iterations_ = 150;
-    margin_ *= margin_;
+    margin_ *= std::min(margin_, 0.05);
   }
 
   // Where PETSc has reached its target and the residual has not, the two norms are far apart.
@@ -111,6 +117,11 @@ std::unique_ptr<Corrector> make_multigrid_corrector(const System& system) {
   const Communicator& communicator = system.communicator();
   if (!petsc_has_multigrid || communicator.max(needed) > free_memory_per_rank(communicator))
     return {};
+  // One sweep on the way down and one back on the way up cost half of hypre's usual smoothing, and
+  // follow a drift in either direction.
+  set_petsc_default("-multigrid_pc_hypre_boomeramg_no_CF", "true");
+  set_petsc_default("-multigrid_pc_hypre_boomeramg_relax_type_down", "SOR/Jacobi");
+  set_petsc_default("-multigrid_pc_hypre_boomeramg_relax_type_up", "backward-SOR/Jacobi");
   auto corrector = std::make_unique<PetscCorrector>(system, KSPGMRES, PCHYPRE, "multigrid_");
   corrector->tune_for_multigrid();
   return corrector;

@@ -16,7 +16,7 @@ Outcome Refiner::run(Iterate& iterate) {
   }
   outcome.work = iterate.meter().passes();
   // The methods stop a few passes short of the limit, rather than begin what they cannot finish.
-  if (!iterate.affords(4)) {
+  if (!iterate.affords(4) && !(corrector_ && corrector_->gave_up())) {
     outcome.obstacle = Obstacle::work_limit;
   } else if (!at_rounding_level && !outcome.converged) {
     outcome.obstacle = Obstacle::no_progress;
@@ -41,6 +41,7 @@ void Refiner::iterate_to_goal(Iterate& iterate) {
     const bool gained = now.norm <= best / 2;
     best = std::min(best, now.norm);
     if (!corrector_) corrector_ = make_corrector(system_, options_);
+    if (corrector_->gave_up()) return;
     if (!gained && !corrector_->fall_back() && ++stalls == most_stalls) return;
     corrector_->improve(iterate, std::min(now.wanted_norm, best / 4) / (1 + 9 * stalls));
   }

@@ -53,6 +53,8 @@ class SweepCorrector : public Corrector {
     return true;
   }
 
+  [[nodiscard]] bool gave_up() const override { return way_ == Way::none; }
+
  private:
   enum class Way { single_bicgstab, double_bicgstab, multigrid, double_plain, none };
 

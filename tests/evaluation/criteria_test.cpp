@@ -155,6 +155,18 @@ TEST(Criteria, TheTotalIsInfiniteByTheSignOfTheGain) {
       with_reversal(automatic_ways()));
 }
 
+TEST(Criteria, RareRewardsStillAddUpWithoutEnd) {
+  for (const double chance : {1e-20, 1e-200}) {
+    const SmallGraph rare{4, {{0, 3}, {3, 0}, {0, 0}, {0, 1, chance}, {1, 2}, {2, 0}}};
+    Task{rare, Kind::total, {0, 2, -1, 0}}.expect(Values(4, infinity),
+                                                  {automatic_ways()[0], automatic_ways()[1]});
+    const Solution iterated =
+        Task{rare, Kind::total, {0, 2, -1, 0}}.run(automatic_ways()[3].options).solution;
+    EXPECT_TRUE(!iterated.outcome.converged || collect_values(iterated.values)[0] == infinity);
+    EXPECT_TRUE((Task{rare, Kind::total, {0, 1, -1, 0}}.check({0, 0, -1, 0})));
+  }
+}
+
 TEST(Criteria, TheTotalIsTheBiasWhereTheGainIsZero) {
   // On a torus μ is uniform, so any rewards that cancel within each diagonal have sums that settle.
   SmallGraph graph = joined(drifting_torus(4), {1, {}}, {{16, 2, 1}, {16, 16, 1}});
