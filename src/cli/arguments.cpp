@@ -58,7 +58,7 @@ constexpr double sampling_tolerance = 0.01;
 
 constexpr const char* verify_examples =
     R"(An HDF5 result names its criterion and input options, which those given here override. A CSV
-result needs --discount or --damping.
+result of evaluate or pagerank needs its criterion, such as --discount, --reach or --damping.
 
 Examples:
   valuerank verify links.txt.gz value.h5
@@ -104,7 +104,7 @@ class Parser {
 
     CLI::App& verify =
         command("verify", "Recompute a result's residual and error bound", verify_examples);
-    verify.add_option("RESULT", arguments_.result, "A result of evaluate or pagerank")->required();
+    verify.add_option("RESULT", arguments_.result, "A result, as .h5 or .csv")->required();
     add_value_options(verify);
     add_pagerank_options(verify);
     add_tolerance(verify);

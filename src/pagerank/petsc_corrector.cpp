@@ -119,7 +119,6 @@ std::unique_ptr<Corrector> make_multigrid_corrector(const System& system) {
     return {};
   // One sweep on the way down and one back on the way up cost half of hypre's usual smoothing, and
   // follow a drift in either direction.
-  set_petsc_default("-multigrid_pc_hypre_boomeramg_no_CF", "true");
   set_petsc_default("-multigrid_pc_hypre_boomeramg_relax_type_down", "SOR/Jacobi");
   set_petsc_default("-multigrid_pc_hypre_boomeramg_relax_type_up", "backward-SOR/Jacobi");
   auto corrector = std::make_unique<PetscCorrector>(system, KSPGMRES, PCHYPRE, "multigrid_");

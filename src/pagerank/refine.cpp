@@ -41,7 +41,7 @@ void Refiner::iterate_to_goal(Iterate& iterate) {
     const bool gained = now.norm <= best / 2;
     best = std::min(best, now.norm);
     if (!corrector_) corrector_ = make_corrector(system_, options_);
-    if (corrector_->gave_up()) return;
+    if (corrector_->gave_up() || (!gained && !iterate.affords(4))) return;
     if (!gained && !corrector_->fall_back() && ++stalls == most_stalls) return;
     corrector_->improve(iterate, std::min(now.wanted_norm, best / 4) / (1 + 9 * stalls));
   }

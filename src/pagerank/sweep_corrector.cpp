@@ -6,6 +6,7 @@
 
 #include "pagerank/accelerators.hpp"
 #include "pagerank/mesh_likeness.hpp"
+#include "pagerank/sparse_elimination.hpp"
 #include "pagerank/watch.hpp"
 
 namespace valuerank {
@@ -21,11 +22,12 @@ class SweepCorrector : public Corrector {
   void improve(Iterate& iterate, double target) override {
     if (!iterate.affords(2)) return;
     if (way_ == Way::single_bicgstab && means_ == Means::beyond_sweeps) leave_sweeps();
+    if (way_ == Way::elimination && !heavy_) eliminate(iterate.meter());
     if (way_ == Way::single_bicgstab) {
       if (!single_) single_.emplace(system_, tuning_).try_shift(iterate);
       correct(*single_, iterate, target);
-    } else if (way_ == Way::multigrid) {
-      multigrid_->improve(iterate, target);
+    } else if (heavy_) {
+      heavy_->improve(iterate, target);
     } else if (way_ != Way::none) {
       if (!double_) double_.emplace(system_, tuning_);
       correct(*double_, iterate, target);
@@ -39,7 +41,7 @@ class SweepCorrector : public Corrector {
   bool fall_back() override {
     // The first correction of a nearly closed system can be large, and leave a residual to match.
     if (std::exchange(excused_, false)) return true;
-    if (multigrid_ && multigrid_->fall_back()) return true;
+    if (heavy_ && heavy_->fall_back()) return true;
     if (single_ && single_->shifts()) {
       single_->drop_shift();
     } else if (way_ == Way::single_bicgstab || way_ == Way::multigrid) {
@@ -47,6 +49,8 @@ class SweepCorrector : public Corrector {
     } else if (way_ == Way::double_bicgstab) {
       tried_double_ = true;
       leave_sweeps();
+    } else if (way_ == Way::elimination) {
+      turn_to(Way::double_plain);
     } else {
       return false;
     }
@@ -56,21 +60,34 @@ class SweepCorrector : public Corrector {
   [[nodiscard]] bool gave_up() const override { return way_ == Way::none; }
 
  private:
-  enum class Way { single_bicgstab, double_bicgstab, multigrid, double_plain, none };
+  enum class Way { single_bicgstab, double_bicgstab, multigrid, elimination, double_plain, none };
+
+  // A costly set-up pays only where plain sweeps would need many thousands of passes.
+  static constexpr double slow_factor = 0.998;
 
   void turn_to(Way way) {
     single_.reset();
-    multigrid_.reset();
+    heavy_.reset();
     way_ = way;
   }
 
+  // Without a discount, the caller eliminates, since it can then do without a residual.
   [[nodiscard]] Way last_way() const {
-    return means_ != Means::sweeps && 1 - system_.factor() > 1e-11 ? Way::double_plain : Way::none;
+    if (means_ == Means::sweeps || system_.factor() == 1 ||
+        (!system_.of_values() && system_.leak() < 1e-11))
+      return Way::none;
+    return system_.factor() >= slow_factor ? Way::elimination : Way::double_plain;
   }
 
-  // Its set-up pays only where plain sweeps would need many thousands of passes.
+  void eliminate(WorkMeter& meter) {
+    double_.reset();
+    auto found = SparseElimination::of(system_, SparseElimination::Effort::utmost, tuning_, meter);
+    if (!found) return turn_to(Way::double_plain);
+    heavy_ = make_elimination_corrector(std::make_shared<SparseElimination>(std::move(*found)));
+  }
+
   [[nodiscard]] bool multigrid_may_pay() const {
-    return !tried_multigrid_ && system_.factor() >= 0.998;
+    return !tried_multigrid_ && system_.factor() >= slow_factor;
   }
 
   void leave_sweeps() {
@@ -79,8 +96,8 @@ class SweepCorrector : public Corrector {
     if (!multigrid_may_pay()) return;
     tried_multigrid_ = true;
     double_.reset();
-    multigrid_ = make_multigrid_corrector(system_);
-    if (multigrid_) way_ = Way::multigrid;
+    heavy_ = make_multigrid_corrector(system_);
+    if (heavy_) way_ = Way::multigrid;
   }
 
   // On other graphs than meshes multigrid takes far longer, and their few slow modes yield to
@@ -149,7 +166,7 @@ class SweepCorrector : public Corrector {
   Way way_ = Way::single_bicgstab;
   std::optional<SweptSystem<float>> single_;
   std::optional<SweptSystem<double>> double_;
-  std::unique_ptr<Corrector> multigrid_;
+  std::unique_ptr<Corrector> heavy_;  // Multigrid or elimination.
 };
 
 }  // namespace

@@ -6,8 +6,8 @@ namespace valuerank {
 
 /// What the tuned path may turn to.
 enum class Means {
-  sweeps,  ///< It gives up where they are slow, for the caller has other ways.
-  all,     ///< Sweeps, then multigrid, and at last plain sweeps where a discount bounds them.
+  sweeps,         ///< It gives up where they are slow, for the caller has other ways.
+  all,            ///< Sweeps, multigrid, and with a discount elimination and plain sweeps.
   beyond_sweeps,  ///< The same, where sweeps are known to be slow.
 };
 

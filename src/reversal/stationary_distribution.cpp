@@ -33,7 +33,8 @@ class Ways {
   }
 
   bool by_elimination(Effort effort) {
-    const auto elimination = SparseElimination::of(block_, {}, effort, options_.tuning, meter_);
+    const auto elimination =
+        SparseElimination::of(block_.system(), effort, options_.tuning, meter_);
     // Dividing by the sum can double a relative error.
     return elimination &&
            offer(from_flows(elimination->balance()),

@@ -22,21 +22,6 @@ double largest_magnitude(const System& system, std::span<const double> values) {
   return system.communicator().max(largest);
 }
 
-class EliminationCorrector : public Corrector {
- public:
-  explicit EliminationCorrector(const SparseElimination& elimination) : elimination_(elimination) {}
-
-  void improve(Iterate& iterate, double /*target*/) override {
-    const Iterate::Loan loan = iterate.borrow();
-    Buffer<Extended> correction(loan.residual.begin(), loan.residual.end());
-    elimination_.solve(correction);
-    for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += correction[i].rounded();
-  }
-
- private:
-  const SparseElimination& elimination_;
-};
-
 }  // namespace
 
 BlockSolver::BlockSolver(const Block& block, std::span<const std::uint8_t> active,
@@ -63,14 +48,15 @@ void BlockSolver::use(std::unique_ptr<Corrector> corrector) {
 }
 
 const SparseElimination* BlockSolver::elimination(std::optional<Effort> effort) {
-  if (!elimination_ && effort > refused_) {
-    elimination_ =
-        SparseElimination::of(block_, system_.equation().active, *effort, options_.tuning, meter_);
-    if (elimination_)
-      refiner_.emplace(system_, options_, std::make_unique<EliminationCorrector>(*elimination_));
-    if (!elimination_) refused_ = effort;
+  if (elimination_ || effort <= refused_) return elimination_.get();
+  if (auto found = SparseElimination::of(system_, effort.value_or(Effort::modest), options_.tuning,
+                                         meter_)) {
+    elimination_ = std::make_shared<SparseElimination>(std::move(*found));
+    refiner_.emplace(system_, options_, make_elimination_corrector(elimination_));
+  } else {
+    refused_ = effort;
   }
-  return elimination_ ? &*elimination_ : nullptr;
+  return elimination_.get();
 }
 
 void BlockSolver::enter(Stage stage) {

@@ -3,8 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "pagerank/blocks/sparse_elimination.hpp"
+#include "pagerank/blocks/block.hpp"
 #include "pagerank/refine.hpp"
+#include "pagerank/sparse_elimination.hpp"
 
 namespace valuerank {
 
@@ -61,7 +62,7 @@ class BlockSolver {
   System system_;
   Stage stage_, last_stage_;
   std::optional<SparseElimination::Effort> refused_;
-  std::optional<SparseElimination> elimination_;
+  std::shared_ptr<const SparseElimination> elimination_;
   std::optional<Refiner> refiner_;
   bool horizon_known_ = false;
 };

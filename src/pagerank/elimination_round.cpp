@@ -1,4 +1,4 @@
-#include "pagerank/blocks/elimination_round.hpp"
+#include "pagerank/elimination_round.hpp"
 
 #include <algorithm>
 #include <bit>

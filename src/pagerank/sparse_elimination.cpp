@@ -1,4 +1,4 @@
-#include "pagerank/blocks/sparse_elimination.hpp"
+#include "pagerank/sparse_elimination.hpp"
 
 #include <cmath>
 
@@ -7,34 +7,60 @@
 namespace valuerank {
 namespace {
 
-Remainder as_remainder(const Block& block, std::span<const std::uint8_t> active) {
-  const Moves& moves = block.moves;
-  Remainder system{moves.partition, {}, Buffer<Extended>(block.owned(), 1)};
-  system.rows.offsets.reserve(block.owned() + 1);
-  system.rows.links.reserve(moves.rows().entries());
-  for (Index i = 0; i < block.owned(); ++i) {
-    if (active.empty() || active[i] != 0) {
-      system.leaks[i] = block.exits[i];
-      moves.for_each(i, [&](Index place, double weight) {
-        system.rows.links.push_back({moves.state_at(place), weight});
-      });
+Remainder as_remainder(const System& system) {
+  const Equation& equation = system.equation();
+  const Index first = system.partition().first();
+  const Index owned = system.owned();
+  const double c = equation.factor;
+  Remainder rest{system.partition(), {}, Buffer<Extended>(owned, 1)};
+  rest.rows.offsets.reserve(owned + 1);
+  rest.rows.links.reserve(equation.matrix.entries());
+  for (Index i = 0; i < owned; ++i) {
+    if (equation.is_active(i)) {
+      long double sum = 0;
+      for_each_in_order(
+          equation.matrix, i, first, system.ghosts(), [&](Index place, double weight) {
+            sum += weight;
+            if (place != i)
+              rest.rows.links.push_back(
+                  {place < owned ? first + place : system.ghosts()[place - owned], c * weight});
+          });
+      // The rows of a transposed chain may sum to anything, so for mass this does subtract.
+      rest.leaks[i] =
+          system.of_values() ? (1 - c) + c * equation.exit(i) : static_cast<double>(1 - c * sum);
     }
-    system.rows.end_row();
+    rest.rows.end_row();
   }
-  return system;
+  return rest;
 }
+
+class EliminationCorrector : public Corrector {
+ public:
+  explicit EliminationCorrector(std::shared_ptr<const SparseElimination> elimination)
+      : elimination_(std::move(elimination)) {}
+
+  void improve(Iterate& iterate, double /*target*/) override {
+    const Iterate::Loan loan = iterate.borrow();
+    Buffer<Extended> correction(loan.residual.begin(), loan.residual.end());
+    elimination_->solve(correction);
+    for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += correction[i].rounded();
+  }
+
+ private:
+  std::shared_ptr<const SparseElimination> elimination_;
+};
 
 // What an elimination may still spend, in entries handled. It is the same on every rank.
 class Budget {
  public:
-  Budget(const Block& block, SparseElimination::Effort effort, const Tuning& tuning,
+  Budget(const System& system, SparseElimination::Effort effort, const Tuning& tuning,
          WorkMeter& meter)
-      : communicator_(block.communicator()), meter_(meter) {
-    const auto entries = static_cast<double>(block.moves.entries());
+      : communicator_(system.communicator()), meter_(meter) {
+    const auto entries = static_cast<double>(system.active_entries());
     const bool modest = effort == SparseElimination::Effort::modest;
     work_ = tuning.elimination_effort * (modest ? 5e6 + 15 * entries : 1e9 + 100 * entries);
     if (modest) most_entries_ = 1.3 * entries + 2e5 * tuning.elimination_effort;
-    if (block.states() <= tuning.eliminated_states) work_ = most_entries_ = unlimited;
+    if (system.partition().states() <= tuning.eliminated_states) work_ = most_entries_ = unlimited;
   }
 
   // `held` is the most entries that the system then has, and `own` about this rank's part of them.
@@ -61,14 +87,12 @@ class Budget {
 
 }  // namespace
 
-std::optional<SparseElimination> SparseElimination::of(const Block& block,
-                                                       std::span<const std::uint8_t> active,
-                                                       Effort effort, const Tuning& tuning,
-                                                       WorkMeter& meter) {
-  const Communicator& communicator = block.communicator();
-  Budget budget(block, effort, tuning, meter);
-  if (!budget.spend(0, 0, block.moves.rows().entries())) return {};
-  Remainder rest = as_remainder(block, active);
+std::optional<SparseElimination> SparseElimination::of(const System& system, Effort effort,
+                                                       const Tuning& tuning, WorkMeter& meter) {
+  const Communicator& communicator = system.communicator();
+  Budget budget(system, effort, tuning, meter);
+  if (!budget.spend(0, 0, system.equation().matrix.entries())) return {};
+  Remainder rest = as_remainder(system);
   std::vector<EliminationRound> rounds;
   Count updates = 0;
   while (true) {
@@ -79,7 +103,7 @@ std::optional<SparseElimination> SparseElimination::of(const Block& block,
       // A dense step takes about a tenth of the time of a sparse one.
       if (!budget.spend(std::pow(states, 3) / 30, 0, static_cast<Count>(states * states / 4)))
         return {};
-      return SparseElimination(std::move(rounds), rest, updates, block.states());
+      return SparseElimination(std::move(rounds), rest, updates, system.partition().states());
     }
     EliminationRound& round = rounds.emplace_back(std::move(rest));
     const auto fill = static_cast<double>(round.fill());
@@ -115,7 +139,7 @@ SparseElimination::SparseElimination(std::vector<EliminationRound> rounds, const
   for (Index i = 0; i < gathered_rest_.owned(); ++i) dense_.leak(i) = leaks[i];
   updates += dense_.factor();
 
-  // An update rounds a row four times, and the block's weights came with three roundings. Both
+  // An update rounds a row four times, and the weights came with three roundings. Both
   // count twice. The substitution adds one per update and five per state.
   roundings_ = 1.01 * (9 * static_cast<double>(communicator.sum(updates)) + 11.0 * states);
 }
@@ -139,6 +163,11 @@ Buffer<Extended> SparseElimination::balance() const {
   y = gathered_rest_.move_to(rest_, std::move(y));
   for (std::size_t k = rounds_.size(); k-- > 0;) y = rounds_[k].expand_balance(y);
   return y;
+}
+
+std::unique_ptr<Corrector> make_elimination_corrector(
+    std::shared_ptr<const SparseElimination> elimination) {
+  return std::make_unique<EliminationCorrector>(std::move(elimination));
 }
 
 }  // namespace valuerank

@@ -3,14 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include "pagerank/blocks/block.hpp"
-#include "pagerank/blocks/elimination_round.hpp"
-#include "pagerank/work_meter.hpp"
+#include "pagerank/corrector.hpp"
+#include "pagerank/elimination_round.hpp"
 #include "valuerank/kernels/elimination.hpp"
 
 namespace valuerank {
 
-/// Elimination without subtraction, of a block of any size that does not fill up too much: paths,
+/// Elimination without subtraction, of a system of any size that does not fill up too much: paths,
 /// cycles, trees, bands and small meshes. It goes in distributed rounds, until what is left is
 /// small enough for one rank. All functions are collective.
 ///
@@ -25,17 +24,17 @@ class SparseElimination {
   };
 
   /// Nothing, where it would take more than the effort, the work limit or the memory allow. States
-  /// that are not `active` have the equation x = b.
-  static std::optional<SparseElimination> of(const Block& block,
-                                             std::span<const std::uint8_t> active, Effort effort,
+  /// that are not active have the equation x = b.
+  static std::optional<SparseElimination> of(const System& system, Effort effort,
                                              const Tuning& tuning, WorkMeter& meter);
 
-  /// Replaces b by the solution of x = b + moves·x.
+  /// Replaces b by the solution of x = b + c·M·x.
   void solve(Buffer<Extended>& b) const;
-  /// For a block without exits, a multiple of its jump chain's stationary distribution.
+  /// For a closed, irreducible chain, a multiple of its stationary distribution.
   [[nodiscard]] Buffer<Extended> balance() const;
 
-  /// No entry of those has a greater relative error than so many roundings, if b has one sign.
+  /// No entry of those has a greater relative error than so many roundings, if the unknowns are
+  /// values and b has one sign.
   [[nodiscard]] double roundings() const { return roundings_; }
 
  private:
@@ -47,5 +46,9 @@ class SparseElimination {
   Elimination<Extended> dense_;
   double roundings_;
 };
+
+/// Corrects x by solving for its residual.
+std::unique_ptr<Corrector> make_elimination_corrector(
+    std::shared_ptr<const SparseElimination> elimination);
 
 }  // namespace valuerank
