@@ -30,10 +30,12 @@ class Method:
     arguments: str
     colour: str
     line: str = "solid"
+    width: float = 1.5
 
 
 PAPER_METHODS = [
-    Method("RLGL-MaxC", "--method rlgl --schedule maxc", "tab:blue"),
+    # Wider, to show beneath GSD where the two agree.
+    Method("RLGL-MaxC", "--method rlgl --schedule maxc", "deepskyblue", width=3.5),
     Method("RLGL-GSD", "--method rlgl --schedule gsd", "purple"),
     Method("Gauss-Seidel", "--method gauss-seidel", "tab:orange"),
     Method("prioritized sweeping", "--method prioritized", "tab:green"),
@@ -152,7 +154,7 @@ def make_panels(rows: int) -> tuple[Any, Any]:
 def draw(panel: Any, case: dict[str, list[Trace]], methods: list[Method], column: str) -> None:
     for method in methods:
         curve = mean_curve(case[method.name], column)
-        panel.plot(*curve, label=method.name, color=method.colour, linestyle=method.line)
+        panel.plot(*curve, label=method.name, c=method.colour, ls=method.line, lw=method.width)
     if column == "residual":
         panel.set_yscale("log")
     label = r"$\ell_1$ Bellman residual" if column == "residual" else "average value"
