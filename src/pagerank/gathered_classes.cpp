@@ -51,6 +51,7 @@ GatheredClasses::GatheredClasses(const System& system, std::span<const SmallStat
 
 void GatheredClasses::resolve_columns() {
   std::vector<std::pair<Index, Index>> places;
+  places.reserve(rows_.size());
   for (Index k = 0; k < std::ssize(rows_); ++k) places.emplace_back(rows_[k].state, k);
   std::ranges::sort(places);
 

@@ -40,6 +40,7 @@ ReversedDoob DoobTransformer::reversed(std::span<const Extended> guess, double m
   std::array<long double, 2> greatest{};
   greatest.fill(-std::numeric_limits<long double>::infinity());
   for (Index j = 0; j < block_.owned(); ++j) {
+    moves.prefetch(j, flows);
     const ExtendedSum inverse = ExtendedSum(1) / ExtendedSum(guess[j]);
     moves.change_each(j, [&](Index place, double& weight) {
       const long double chance = (flows[place] * inverse).rounded<long double>() * weight;

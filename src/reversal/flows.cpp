@@ -51,6 +51,7 @@ void Flows::measure() {
   const Buffer<long double> known = inflows_.at_places<long double>(y_);
   std::array<double, 2> sums{};
   for (Index i = 0; i < block_.owned(); ++i) {
+    inflows_.prefetch(i, known);
     long double in = 0;
     long double out = 0;
     inflows_.for_each(i, [&](Index place, double weight) { in += known[place] * weight; });

@@ -97,7 +97,8 @@ class Potentials {
 
     std::ranges::sort(hooks, {},
                       [](const Hook& hook) { return std::pair(hook.root, hook.node.parent); });
-    hooks.erase(std::ranges::unique(hooks, {}, &Hook::root).begin(), hooks.end());
+    const auto same_root = [](const Hook& a, const Hook& b) { return a.root == b.root; };
+    hooks.erase(std::unique(hooks.begin(), hooks.end(), same_root), hooks.end());
     const auto owner = [&](const Hook& hook) { return moves_.partition.owner(hook.root); };
     for (const Hook& hook : communicator.template route<Hook>(hooks, owner).items) {
       Node& root = nodes_[hook.root - moves_.partition.first()];

@@ -95,19 +95,23 @@ class Perron {
     const std::span outflows = transformer_.outflows();
     // Staying put now and then keeps a periodic class from cycling.
     const double pace = 0.85 / greatest_scale_;
-    Buffer<double> factors(block_.owned(), 1);
+    const Index owned = block_.owned();
+    Buffer<double> factors(owned + reversed.moves.ghosts.size(), 1);
+    Buffer<double> next(factors.size());
     for (int step = 0; step < steps && meter_.allows(8 * entries_); ++step) {
-      const Buffer<double> known = reversed.moves.at_places<double>(factors);
-      for (Index j = 0; j < block_.owned(); ++j) {
+      for (Index j = 0; j < owned; ++j) {
+        reversed.moves.prefetch(j, factors);
         double inflow = 0;
         reversed.moves.for_each(
-            j, [&](Index place, double weight) { inflow += weight * known[place]; });
-        factors[j] +=
-            pace * (reversed.rates[j] * inflow - static_cast<double>(outflows[j]) * factors[j]);
+            j, [&](Index place, double weight) { inflow += weight * factors[place]; });
+        next[j] = factors[j] + pace * (reversed.rates[j] * inflow -
+                                       static_cast<double>(outflows[j]) * factors[j]);
       }
+      factors.swap(next);
+      reversed.moves.halo.update<double>(factors, std::span(factors).subspan(owned));
       meter_.add(entries_);
     }
-    multiply_by(factors);
+    multiply_by(std::span(factors).first(owned));
   }
 
   // Returns whether the solve has succeeded.
@@ -121,7 +125,7 @@ class Perron {
       total += reversed.exits[j] * reversed.rates[j];
       fastest = std::max(fastest, reversed.rates[j]);
     }
-    const double reward = static_cast<double>(communicator.sum(total) / block_.states());
+    const auto reward = static_cast<double>(communicator.sum(total) / block_.states());
     // With a margin they are so near that only their difference from 1 has enough digits.
     const double base = margin_ > 0 ? 1 : 0;
     Buffer<double> b(block_.owned());

@@ -5,20 +5,28 @@
 namespace valuerank {
 namespace {
 
-// The rows of the entries that `list(add)` names by `add(row, column, weight)`, in that order.
+// The rows of the entries that `list(add, announce)` names by `add(row, column, weight)`, in that
+// order. It may call `announce(soon, later)` with rows that are to come, to have them fetched.
 template <class List>
 SparseRows sort_into_rows(Index rows, List list) {
   // Counted two places up, so that filling leaves each row's end one place up.
   SparseRows sorted{Buffer<Index>(Count{rows} + 2, 0), {}, {}};
-  list([&](Index row, Index /*column*/, double /*weight*/) { ++sorted.offsets[row + 2]; });
+  list([&](Index row, Index /*column*/, double /*weight*/) { ++sorted.offsets[row + 2]; },
+       [](Index, Index) {});
   std::inclusive_scan(sorted.offsets.begin(), sorted.offsets.end(), sorted.offsets.begin());
   sorted.columns.resize(sorted.offsets.back());
   sorted.values.resize(sorted.offsets.back());
-  list([&](Index row, Index column, double weight) {
-    const Index k = sorted.offsets[row + 1]++;
-    sorted.columns[k] = column;
-    sorted.values[k] = weight;
-  });
+  list(
+      [&](Index row, Index column, double weight) {
+        const Index k = sorted.offsets[row + 1]++;
+        sorted.columns[k] = column;
+        sorted.values[k] = weight;
+      },
+      [&](Index soon, Index later) {
+        __builtin_prefetch(&sorted.offsets[later + 1], 1);
+        __builtin_prefetch(sorted.columns.data() + sorted.offsets[soon + 1], 1);
+        __builtin_prefetch(sorted.values.data() + sorted.offsets[soon + 1], 1);
+      });
   sorted.offsets.pop_back();
   return sorted;
 }
@@ -54,15 +62,18 @@ Moves Moves::transposed() const {
     if (sources.empty() || sources.back() != entry.source) sources.push_back(entry.source);
     entry.source = static_cast<Index>(sources.size()) - 1;
   }
-  SparseRows from_others = sort_into_rows(owned(), [&](auto add) {
+  SparseRows from_others = sort_into_rows(owned(), [&](auto add, auto /*announce*/) {
     for (const Crossing& entry : arrived) {
       add(entry.target - partition.first(), entry.source, entry.weight);
     }
   });
   release(arrived);
-  SparseRows from_own = sort_into_rows(owned(), [&](auto add) {
+  SparseRows from_own = sort_into_rows(owned(), [&](auto add, auto announce) {
+    constexpr Index ahead = 16;
+    const Index last = local.offsets.back() - 1;
     for (Index i = 0; i < owned(); ++i) {
       for (Index k = local.offsets[i]; k < local.offsets[i + 1]; ++k) {
+        if (k < last - 2 * ahead) announce(local.columns[k + ahead], local.columns[k + 2 * ahead]);
         add(local.columns[k], i, local.values[k]);
       }
     }

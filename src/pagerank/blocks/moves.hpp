@@ -42,6 +42,15 @@ struct Moves {
     for_each_in_order(*this, row, partition.first(), ghosts, visit);
   }
 
+  /// Starts to fetch the values at the places of some later row, for a loop over the rows in order.
+  template <class T>
+  [[gnu::always_inline]] void prefetch(Index row, const Buffer<T>& at_places) const {
+    constexpr Index ahead = 40;
+    const Index end = std::min(local.offsets[row + 1], local.offsets.back() - ahead);
+    for (Index k = local.offsets[row]; k < end; ++k)
+      __builtin_prefetch(&at_places[local.columns[k + ahead]]);
+  }
+
   /// Collective. A value for each place.
   template <class T>
   [[nodiscard]] Buffer<T> at_places(std::span<const T> owned_values) const {
