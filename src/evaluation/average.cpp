@@ -35,6 +35,11 @@ class Visitor {
     const double allowed = goal.tolerance * goal.least_size;
     Poisson::Gain gain = poisson.solve(rewards_, bias_, std::min(target_, allowed));
     if (gain.error() > allowed) gain = poisson.solve_sharply(rewards_, bias_);
+    if (gain.error() > allowed) {
+      // The bias is then too large for its residual, but the classes upstream can have a good gain.
+      const Poisson::Gain renewal = poisson.by_renewal(rewards_).value_or(gain);
+      if (renewal.error() < gain.error()) gain = renewal;
+    }
     const double mean = poisson.centre(bias_, options_.tolerance);
     check_size(communicator, bias_);
     gains_.settle(gain.value, gain.error());

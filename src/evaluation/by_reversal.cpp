@@ -62,7 +62,9 @@ ByReversal::Visits ByReversal::visits_from(std::span<const double> restart) {
   const Untraced untraced(meter_);
   Visits visits{Buffer<double>(restart.size(), 0), std::numeric_limits<double>::infinity()};
   if (system_.leak() < 1e-14 || !meter_.allows(4 * system_.active_entries())) return visits;
-  Iterate iterate(system_, restart, visits.counts, Goal::of_norm(1e-13), meter_);
+  // The counts add up to 1/leak, and round accordingly.
+  Iterate iterate(system_, restart, visits.counts,
+                  Goal::of_norm(std::max(1e-13, 16 * unit_roundoff / system_.leak())), meter_);
   visits.error = refiner_.run(iterate).error_bound;
   return visits;
 }
@@ -96,7 +98,7 @@ void ByReversal::start(std::span<const double> b, std::span<double> restart,
                          [](double count) { return std::max(count, 0.0); });
   std::ranges::copy(normalized(communicator, counts), pagerank.begin());
   for (std::size_t i = 0; i < x.size(); ++i) {
-    const bool trusted = visits.error <= weights_.values[i];
+    const bool trusted = visits.error <= std::max(weights_.values[i], 0.01 * visits.counts[i]);
     x[i] = trusted
                ? static_cast<double>(sign * mean * visits.counts[i] / weights_.values[i] - shift)
                : 0;
@@ -121,7 +123,8 @@ void ByReversal::improve(Iterate& iterate, double target) {
     if (mean == 0 || !std::isfinite(visits.error)) return;
     for (Index i = 0; i < block_.owned(); ++i) {
       const long double scale = mean / weights_.values[i];
-      if (scale * visits.error <= now.summary.largest())
+      if (scale * visits.error <= now.summary.largest() ||
+          visits.error <= 0.01 * std::abs(visits.counts[i]))
         loan.x[i] += static_cast<double>(scale * visits.counts[i]);
     }
   }

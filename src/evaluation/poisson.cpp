@@ -23,29 +23,32 @@ Poisson::Poisson(const Block& closed, const SolverOptions& options, WorkMeter& m
       solver_(closed, uncut_, options, meter),
       waits_(closed.owned(), 0),
       longest_wait_(std::numeric_limits<double>::infinity()),
-      residual_(closed.owned()) {
+      residual_(closed.owned(), 0) {
   const Untraced untraced(meter);
   Buffer<double> steps(closed.owned());
   for (Index i = 0; i < closed.owned(); ++i) steps[i] = 1 / closed.rates[i];
   // No jump takes less than a step, so this residual leaves each wait right to a hundredth.
   if (solver_.approximate(steps, waits_, 0.01))
     longest_wait_ = 1.02 * largest_magnitude(closed.communicator(), waits_);
-  cycle_length_ = over_cycle(steps, waits_);
+  cycle_length_ = over_cycle(block_, uncut_, steps, waits_);
 }
 
-double Poisson::over_cycle(std::span<const double> b, std::span<const double> until_cut) const {
-  const Buffer<double> known = block_.moves.at_places(until_cut);
+double over_cycle(const Block& block, std::span<const std::uint8_t> uncut,
+                  std::span<const double> b, std::span<const double> until_cut) {
+  const Buffer<double> known = block.moves.at_places(until_cut);
   long double sum = 0;
-  for (Index i = 0; i < block_.owned(); ++i) {
-    if (uncut_[i] != 0) continue;
+  for (Index i = 0; i < block.owned(); ++i) {
+    if (uncut[i] != 0) continue;
     sum = b[i];
-    block_.moves.for_each(i, [&](Index place, double weight) { sum += weight * known[place]; });
+    block.moves.for_each(i, [&](Index place, double weight) { sum += weight * known[place]; });
   }
-  return static_cast<double>(block_.communicator().sum(sum));
+  return static_cast<double>(block.communicator().sum(sum));
 }
 
 Poisson::Gain Poisson::measure(std::span<const double> rewards, double gain,
                                std::span<const double> bias) {
+  if (!meter_.allows(whole_.active_entries()))
+    return {gain, std::numeric_limits<double>::infinity(), 0};
   Buffer<double> b(block_.owned());
   for (Index i = 0; i < block_.owned(); ++i) b[i] = (rewards[i] - gain) / block_.rates[i];
   Buffer<double> rounding(block_.owned());
@@ -75,10 +78,10 @@ Poisson::Gain Poisson::solve(std::span<const double> rewards, std::span<double> 
       break;
     Buffer<double> correction(bias.size(), 0);
     solver_.approximate(residual_, correction, std::max(target / 2, gain.residual * 1e-9));
-    const double more = over_cycle(residual_, correction) / cycle_length_;
+    const double more = over_cycle(block_, uncut_, residual_, correction) / cycle_length_;
     for (Index i = 0; i < block_.owned(); ++i) trial[i] += correction[i] - more * waits_[i];
     gain = measure(rewards, gain.value + more, trial);
-    stalls = gain.residual < best.residual / 2 ? 0 : stalls + 1;
+    stalls = gain.error() < best.error() / 2 ? 0 : stalls + 1;
     if (!(gain.error() < best.error())) continue;
     best = gain;
     std::ranges::copy(trial, bias.begin());
@@ -93,7 +96,9 @@ Poisson::Gain Poisson::solve_sharply(std::span<const double> rewards, std::span<
   Buffer<double> correction(bias.size());
   const Gain second = solve(rest, correction, first.rounding / 4);
   for (Index i = 0; i < block_.owned(); ++i) bias[i] += correction[i];
-  return {first.value + second.value, second.residual, first.rounding + second.rounding};
+  return {first.value + second.value,
+          std::isfinite(first.residual) ? second.residual : first.residual,
+          first.rounding + second.rounding + unit_roundoff * std::abs(first.value + second.value)};
 }
 
 std::optional<Poisson::Gain> Poisson::by_renewal(std::span<const double> rewards) {
@@ -104,7 +109,7 @@ std::optional<Poisson::Gain> Poisson::by_renewal(std::span<const double> rewards
     for (Index i = 0; i < block_.owned(); ++i) b[i] = reward_of(i) / block_.rates[i];
     Buffer<double> until_cut(b.size(), 0);
     solver_.approximate(b, until_cut, 0);
-    return over_cycle(b, until_cut);
+    return over_cycle(block_, uncut_, b, until_cut);
   };
   const double length = per_cycle([](Index /*state*/) { return 1.0; });
   const double magnitude = per_cycle([&](Index i) { return std::abs(rewards[i]); }) / length;

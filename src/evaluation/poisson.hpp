@@ -39,8 +39,6 @@ class Poisson {
 
  private:
   Gain measure(std::span<const double> rewards, double gain, std::span<const double> bias);
-  [[nodiscard]] double over_cycle(std::span<const double> b,
-                                  std::span<const double> until_cut) const;
 
   const Block& block_;
   WorkMeter& meter_;
@@ -53,6 +51,10 @@ class Poisson {
   double longest_wait_;
   Buffer<double> residual_;  // Per jump, as `measure` has left it.
 };
+
+/// Collective. The sum of b over one cycle from the unmarked state, given the sums until it is hit.
+double over_cycle(const Block& block, std::span<const std::uint8_t> uncut,
+                  std::span<const double> b, std::span<const double> until_cut);
 
 /// Collective. The largest |value|.
 double largest_magnitude(const Communicator& communicator, std::span<const double> values);

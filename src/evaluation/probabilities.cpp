@@ -30,8 +30,11 @@ class Peeling {
 
   ProbabilityBounds run(BlockSolver& whole, const Goal& goal) {
     const bool automatic = options_.method == Method::automatic;
+    if (!whole.active().empty()) open_.assign(whole.active().begin(), whole.active().end());
+    unknown_ = open_;
     if (const auto bounds = eliminate(whole.elimination(), goal)) return *bounds;
     ProbabilityBounds bounds{whole.solve(b_, x_, goal), infinity};
+    if (const auto exact = eliminate(whole.elimination(), goal)) return *exact;
     if (goal.residual_tolerance || !bounds.absolute.converged) return bounds;
     error_ = bounds.absolute.error_bound;
     if (finish_with(whole)) return finished(bounds.absolute, error_);
@@ -41,8 +44,11 @@ class Peeling {
 
     double absolute = error_;
     Obstacle obstacle = Obstacle::rounding;
-    for (int round = 0; round < most_rounds && (fix_accurate_states() || round == 0); ++round) {
-      BlockSolver rest(block_, open_, options_, meter_, whole.stage());
+    for (int round = 0; round < most_rounds && meter_.allows(16 * block_.moves.entries()) &&
+                        (fix_accurate_states() || round == 0);
+         ++round) {
+      BlockSolver rest(block_, open_, options_, meter_, whole.stage(),
+                       std::max(whole.stage(), BlockSolver::Stage::multigrid));
       rest.inherit_horizon(whole);
       const Outcome outcome = rest.solve(b_, x_, {finest, {}});
       absolute += error_ = outcome.error_bound;
@@ -54,7 +60,8 @@ class Peeling {
       return *exact;
     bounds.absolute.converged = false;
     bounds.absolute.error_bound = absolute;
-    bounds.absolute.obstacle = obstacle;
+    bounds.absolute.obstacle =
+        meter_.allows(16 * block_.moves.entries()) ? obstacle : Obstacle::work_limit;
     return bounds;
   }
 
@@ -64,19 +71,21 @@ class Peeling {
 
   std::optional<ProbabilityBounds> eliminate(const SparseElimination* elimination,
                                              const Goal& goal) {
-    if (elimination == nullptr) return {};
+    if (elimination == nullptr || goal.residual_tolerance) return {};
     const double relative = (elimination->roundings() + 2) * unit_roundoff;
     if (relative > tolerance_ && tolerance_ > finest) return {};
     Buffer<Extended> solution(x_.size());
-    std::ranges::transform(wide_b_, solution.begin(),
-                           [](long double entry) { return Extended(ExtendedSum(entry)); });
+    for (std::size_t i = 0; i < x_.size(); ++i) {
+      if (unknown_[i] != 0) solution[i] = Extended(ExtendedSum(wide_b_[i]));
+    }
     elimination->solve(solution);
+    double greatest = 0;
+    for (const Extended entry : solution) greatest = std::max(greatest, entry.rounded());
+    const double absolute = relative * block_.communicator().max(greatest) + underflow;
+    if (absolute > goal.tolerance && goal.tolerance > finest && relative > goal.tolerance)
+      return {};
     std::ranges::transform(solution, x_.begin(), [](Extended entry) { return entry.rounded(); });
-    std::ranges::fill(open_, 1);
-    spent_ = 0;
-    error_ = relative * range()[1] + underflow;
-    if (error_ > goal.tolerance && goal.tolerance > finest) return {};
-    return ProbabilityBounds{{true, error_}, relative};
+    return ProbabilityBounds{{true, absolute}, relative};
   }
 
   // The least and the greatest probability of the open states.
@@ -130,20 +139,20 @@ class Peeling {
   double tolerance_;
   const SolverOptions& options_;
   WorkMeter& meter_;
-  Buffer<std::uint8_t> open_;
+  Buffer<std::uint8_t> unknown_, open_;
   double error_ = infinity;  // Of the open states, were the others exact.
   double spent_ = 0;         // The relative error of the others.
 };
 
 }  // namespace
 
-ProbabilityBounds solve_probabilities(const Block& block, BlockSolver& solver,
-                                      std::span<const long double> b, std::span<double> x,
-                                      const Goal& goal, double relative_tolerance,
-                                      const SolverOptions& options, WorkMeter& meter) {
+ProbabilityBounds solve_positive(const Block& block, BlockSolver& solver,
+                                 std::span<const long double> b, std::span<double> x,
+                                 const Goal& goal, double relative_tolerance,
+                                 const SolverOptions& options, WorkMeter& meter) {
   const ProbabilityBounds bounds =
       Peeling(block, b, x, relative_tolerance, options, meter).run(solver, goal);
-  for (double& probability : x) probability = probability > 0 ? std::min(probability, 1.0) : 0;
+  for (double& entry : x) entry = entry > 0 ? entry : 0;
   return bounds;
 }
 

@@ -13,11 +13,11 @@ struct ProbabilityBounds {
   double relative;
 };
 
-/// Collective over the block's ranks. Solves for a b that is not negative, so that each entry of x,
-/// however small, is within `relative_tolerance` of the truth relative to itself.
-ProbabilityBounds solve_probabilities(const Block& block, BlockSolver& solver,
-                                      std::span<const long double> b, std::span<double> x,
-                                      const Goal& goal, double relative_tolerance,
-                                      const SolverOptions& options, WorkMeter& meter);
+/// Collective over the block's ranks. Solves for a b that is not negative, so that each active
+/// entry of x, however small, is within `relative_tolerance` of the truth relative to itself.
+ProbabilityBounds solve_positive(const Block& block, BlockSolver& solver,
+                                 std::span<const long double> b, std::span<double> x,
+                                 const Goal& goal, double relative_tolerance,
+                                 const SolverOptions& options, WorkMeter& meter);
 
 }  // namespace valuerank

@@ -3,7 +3,7 @@
 #include "evaluation/by_reversal.hpp"
 #include "evaluation/class_walk.hpp"
 #include "evaluation/endless.hpp"
-#include "evaluation/probabilities.hpp"
+#include "evaluation/rare_exits.hpp"
 #include "valuerank/reversal/stationary.hpp"
 
 namespace valuerank {
@@ -70,30 +70,40 @@ class Visitor {
   }
 
   Outcome solve(double& relative_error) {
-    Buffer<long double> wide_b = step_.rewards_per_jump();
+    const Buffer<long double> wide_b = step_.rewards_per_jump();
     const Buffer<double> b = narrowed(wide_b);
     check_size(block_.communicator(), b);
-    BlockSolver solver(block_, {}, options_, meter_);
+    const bool reach = criterion_.kind == Kind::reach;
+    const Goal goal = shares_.goal_of(block_, reach ? 0 : step_.largest_beyond());
+    BlockSolver solver(block_, {}, options_, meter_, BlockSolver::Stage::sweeps,
+                       BlockSolver::Stage::multigrid);
     if (reversal_) {
       reversal_->start(b, part_.outputs[restart], part_.outputs[pagerank], x_);
       solver.use(std::move(reversal_));
     }
-    Outcome outcome;
-    if (criterion_.kind == Kind::reach) {
-      const Goal goal = shares_.goal_of(block_, 0);
+    const auto attempt = [&]() -> ProbabilityBounds {
+      if (!reach) return {solver.solve(b, x_, goal), 0};
       // The bound has two parts, which are equal at the least probability.
-      const ProbabilityBounds bounds =
-          solve_probabilities(block_, solver, wide_b, x_, goal,
-                              relative_allowance * goal.tolerance / 2, options_, meter_);
-      outcome = bounds.absolute;
-      relative_error = bounds.relative + 4 * unit_roundoff;
-    } else {
-      release(wide_b);
-      outcome = solver.solve(b, x_, shares_.goal_of(block_, step_.largest_beyond()));
-      check_size(block_.communicator(), x_);
+      return solve_positive(block_, solver, wide_b, x_, goal,
+                            relative_allowance * goal.tolerance / 2, options_, meter_);
+    };
+    ProbabilityBounds bounds = attempt();
+    // Rounding is to blame for a failure only where the horizon is near.
+    const bool stiff = bounds.absolute.obstacle == Obstacle::no_progress || solver.is_stiff();
+    if (!bounds.absolute.converged && stiff && options_.method == Method::automatic &&
+        solver.elimination() == nullptr) {
+      if (const auto by_cycles =
+              solve_by_cycles(block_, wide_b, x_, goal.tolerance, options_, meter_)) {
+        bounds = *by_cycles;
+      } else if (solver.elimination(SparseElimination::Effort::utmost) != nullptr) {
+        bounds = attempt();
+      }
     }
-    step_.add_error(outcome.error_bound);
-    return outcome;
+    check_size(block_.communicator(), x_);
+    for (double& value : x_) value = reach ? std::min(value, 1.0) : value;
+    relative_error = bounds.relative + 4 * unit_roundoff;
+    step_.add_error(bounds.absolute.error_bound);
+    return bounds.absolute;
   }
 
   // A probability is a positive combination of those beyond, so it inherits their relative error.

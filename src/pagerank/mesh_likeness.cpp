@@ -5,7 +5,7 @@
 namespace valuerank {
 
 bool is_mesh_like(const System& system) {
-  constexpr Count few_states = 5000;  // Any levels are cheap for so few.
+  constexpr Count few_states = 1000;  // Any levels are cheap for so few.
   constexpr int inner_radius = 12;
   constexpr int outer_radius = 16;
   constexpr Count most_growth = 4;  // Between the two radii. It is 2.4 in three dimensions.
@@ -31,8 +31,10 @@ bool is_mesh_like(const System& system) {
       for (const Index j : equation.matrix.local.columns_of(i)) near[i] |= before[j];
       for (const Index j : equation.matrix.remote.columns_of(i)) near[i] |= ghosts[j];
     }
-    reached = communicator.sum<Count>(std::ranges::count(near, 1));
-    if (2 * reached > system.active_states()) return false;
+    const Count last = std::exchange(reached, communicator.sum<Count>(std::ranges::count(near, 1)));
+    // Communities fill up early, and then grow no more. A cube grows 2.1-fold at the fourth step.
+    if (radius >= 4 && 2 * reached > 5 * last) return false;
+    if (2 * reached > system.active_states()) return radius > inner_radius;
     if (radius == inner_radius) inner = reached;
   }
   return reached <= most_growth * inner;

@@ -111,17 +111,25 @@ std::unique_ptr<Corrector> make_petsc_corrector(const System& system,
   return std::make_unique<PetscCorrector>(system, KSPBCGS, PCEISENSTAT, nullptr);
 }
 
-std::unique_ptr<Corrector> make_multigrid_corrector(const System& system) {
+std::unique_ptr<Corrector> make_multigrid_corrector(const System& system, bool mesh_like) {
   // Generous, for the coarse levels and GMRES's vectors.
-  const Count needed = 300 * (system.equation().matrix.entries() + system.owned());
+  const Count needed = 300 * (system.equation().matrix.entries() + 2 * Count{system.owned()});
   const Communicator& communicator = system.communicator();
-  if (!petsc_has_multigrid || communicator.max(needed) > free_memory_per_rank(communicator))
-    return {};
+  if (communicator.max(needed) > free_memory_per_rank(communicator)) return {};
   // One sweep on the way down and one back on the way up cost half of hypre's usual smoothing, and
   // follow a drift in either direction.
   set_petsc_default("-multigrid_pc_hypre_boomeramg_relax_type_down", "SOR/Jacobi");
   set_petsc_default("-multigrid_pc_hypre_boomeramg_relax_type_up", "backward-SOR/Jacobi");
-  auto corrector = std::make_unique<PetscCorrector>(system, KSPGMRES, PCHYPRE, "multigrid_");
+  set_petsc_default("-aggregation_pc_gamg_agg_nsmooths", "0");
+  set_petsc_default("-aggregation_pc_gamg_aggressive_coarsening", "0");
+  set_petsc_default("-aggregation_pc_gamg_coarse_eq_limit", "500");
+  set_petsc_default("-aggregation_mg_levels_ksp_type", "richardson");
+  set_petsc_default("-aggregation_mg_levels_ksp_max_it", "1");
+  set_petsc_default("-aggregation_mg_levels_pc_type", "sor");
+  set_petsc_default("-aggregation_ksp_gmres_restart", "60");
+  const bool hypre = mesh_like && petsc_has_multigrid;
+  auto corrector = std::make_unique<PetscCorrector>(system, KSPGMRES, hypre ? PCHYPRE : PCGAMG,
+                                                    hypre ? "multigrid_" : "aggregation_");
   corrector->tune_for_multigrid();
   return corrector;
 }

@@ -50,7 +50,7 @@ class SweepCorrector : public Corrector {
       tried_double_ = true;
       leave_sweeps();
     } else if (way_ == Way::elimination) {
-      turn_to(Way::double_plain);
+      turn_to(Way::none);  // What an exact solve cannot gain, nothing can.
     } else {
       return false;
     }
@@ -96,14 +96,15 @@ class SweepCorrector : public Corrector {
     if (!multigrid_may_pay()) return;
     tried_multigrid_ = true;
     double_.reset();
-    heavy_ = make_multigrid_corrector(system_);
+    heavy_ = make_multigrid_corrector(system_, mesh_like(false));
     if (heavy_) way_ = Way::multigrid;
   }
 
   // On other graphs than meshes multigrid takes far longer, and their few slow modes yield to
   // BiCGStab in the end.
-  bool prefers_multigrid(bool banded) {
-    if (!multigrid_may_pay()) return false;
+  bool prefers_multigrid(bool banded) { return multigrid_may_pay() && mesh_like(banded); }
+
+  bool mesh_like(bool banded) {
     if (!mesh_like_) mesh_like_ = banded || is_mesh_like(system_);
     return *mesh_like_;
   }

@@ -10,9 +10,10 @@
 
 namespace valuerank {
 
-std::optional<Communities> Communities::of(const Block& closed) {
+namespace {
+
+Classes strong_classes(const Moves& moves, std::span<const std::uint8_t> rare_at) {
   constexpr double weak = 0.01;  // Of the state's likeliest move.
-  const Moves& moves = closed.moves;
   SparseRows strong;
   strong.reserve(moves.owned(), moves.rows().entries());
   for (Index i = 0; i < moves.owned(); ++i) {
@@ -20,13 +21,30 @@ std::optional<Communities> Communities::of(const Block& closed) {
     moves.for_each(i,
                    [&](Index /*place*/, double weight) { greatest = std::max(greatest, weight); });
     moves.for_each(i, [&](Index place, double weight) {
-      if (weight >= weak * greatest) strong.add(moves.state_at(place), 1);
+      if (weight >= weak * greatest && rare_at[place] == 0) strong.add(moves.state_at(place), 1);
     });
     strong.end_row();
   }
-  if (!moves.communicator().any(std::ssize(strong.columns) < moves.rows().entries())) return {};
-  Classes parts = find_classes(Graph(moves.partition, std::move(strong)));
-  if (parts.recurrent_count < 2) return {};
+  return find_classes(Graph(moves.partition, std::move(strong)));
+}
+
+}  // namespace
+
+std::optional<Communities> Communities::of(const Block& closed, const Flows& rough,
+                                           Index least_closed) {
+  // An iteration leaves few digits in a flow below this part of the mean.
+  constexpr double rare = 1e-3;
+  Buffer<std::uint8_t> marks(closed.owned());
+  for (Index i = 0; i < closed.owned(); ++i)
+    marks[i] = static_cast<std::uint8_t>(rough.values()[i] * closed.states() < rare);
+  marks = closed.moves.at_places<std::uint8_t>(marks);
+  Classes parts = strong_classes(closed.moves, marks);
+  if (parts.count > closed.states() / 2) {
+    std::ranges::fill(marks, 0);
+    parts = strong_classes(closed.moves, marks);
+    least_closed = 2;
+  }
+  if (parts.count < 2 || parts.recurrent_count < least_closed) return {};
   return Communities(closed, std::move(parts));
 }
 
@@ -50,8 +68,7 @@ Buffer<std::uint8_t> Communities::all_but_centres(const Flows& flows) const {
   const Communicator& communicator = partition.communicator();
   const std::vector<Candidate> own = heaviest_of([&](auto offer) {
     for (Index i = 0; i < block_.owned(); ++i) {
-      if (parts_.level[i] == 0)
-        offer({parts_.class_of[i], partition.first() + i, flows.values()[i]});
+      if (parts_.size[i] > 1) offer({parts_.class_of[i], partition.first() + i, flows.values()[i]});
     }
   });
   const std::vector<Candidate> centres = heaviest_of([&](auto offer) {
@@ -61,7 +78,9 @@ Buffer<std::uint8_t> Communities::all_but_centres(const Flows& flows) const {
     for (const Candidate& candidate : communicator.route<Candidate>(own, judge).items)
       offer(candidate);
   });
-  Buffer<std::uint8_t> marks(block_.owned(), 1);
+  Buffer<std::uint8_t> marks(block_.owned());
+  for (Index i = 0; i < block_.owned(); ++i)
+    marks[i] = static_cast<std::uint8_t>(parts_.size[i] > 1);
   const auto owner = [&](const Candidate& centre) { return partition.owner(centre.state); };
   for (const Candidate& centre : communicator.route<Candidate>(centres, owner).items) {
     marks[centre.state - partition.first()] = 0;
@@ -69,7 +88,40 @@ Buffer<std::uint8_t> Communities::all_but_centres(const Flows& flows) const {
   return marks;
 }
 
-double Communities::rebalance(Flows& flows, const SolverOptions& options, WorkMeter& meter) const {
+// A part's residual may all lie in the states that its outflow comes from.
+double Communities::doubt_of_outflows(const Flows& flows, const Block& coarse,
+                                      std::span<const Index> part_at) const {
+  struct Sums {
+    Index part;
+    double residual, leaving;
+  };
+  std::map<Index, Sums> own;
+  for (Index i = 0; i < block_.owned(); ++i) {
+    if (parts_.size[i] == 1) continue;
+    Sums& sums = own.try_emplace(part_at[i], Sums{part_at[i], 0, 0}).first->second;
+    sums.residual += std::abs(flows.residual()[i]);
+    block_.moves.for_each(i, [&](Index place, double weight) {
+      sums.leaving += part_at[place] != part_at[i] ? weight : 0;
+    });
+  }
+  std::vector<Sums> listed;
+  listed.reserve(own.size());
+  for (const auto& entry : own) listed.push_back(entry.second);
+  const Partition& partition = coarse.moves.partition;
+  std::vector<Sums> totals(coarse.owned(), Sums{});
+  const auto owner = [&](const Sums& sums) { return partition.owner(sums.part); };
+  for (const Sums& sums : partition.communicator().route<Sums>(listed, owner).items) {
+    totals[sums.part - partition.first()].residual += sums.residual;
+    totals[sums.part - partition.first()].leaving += sums.leaving;
+  }
+  double doubt = 0;
+  for (Index k = 0; k < coarse.owned(); ++k)
+    doubt += 4 * totals[k].residual * (totals[k].leaving / coarse.rates[k]);
+  return partition.communicator().sum(doubt);
+}
+
+Communities::Change Communities::rebalance(Flows& flows, const SolverOptions& options,
+                                           WorkMeter& meter) const {
   constexpr double least_flow = 1e-300;
   const Moves& moves = block_.moves;
   const Communicator& communicator = moves.communicator();
@@ -87,22 +139,20 @@ double Communities::rebalance(Flows& flows, const SolverOptions& options, WorkMe
   // distribution.
   const Block coarse = whole_block(std::move(between).assemble(communicator, parts_.count, false));
   for (const double outflow : coarse.rates) uncertain |= outflow < 1e10 * least_flow;
-  SolverOptions coarse_options = automatic_like(options);
+  SolverOptions coarse_options;
   coarse_options.tolerance = options.tolerance / 8;
   const Untraced untraced(meter);
   const Distribution shares = stationary_distribution(coarse, {}, coarse_options, meter);
 
+  const double doubt = doubt_of_outflows(flows, coarse, part_at);
   Buffer<double> factors(moves.owned());
   look_up(
       coarse.moves.partition, parts_.class_of, [&](Index part) { return shares.values[part]; },
       [&](std::size_t i, double share) { factors[i] = std::max(share, least_flow); });
   const Buffer<double> before = flows.distribution();
   flows.scale(factors);
-  const Buffer<double> after = flows.distribution();
-  double moved = 0;
-  for (Index i = 0; i < moves.owned(); ++i) moved += std::abs(after[i] - before[i]);
-  return communicator.sum(
-      uncertain || !shares.outcome.converged ? std::numeric_limits<double>::infinity() : moved);
+  const bool known = !communicator.any(uncertain) && shares.outcome.converged;
+  return {l1_distance(communicator, before, flows.distribution()), known ? doubt : 2};
 }
 
 }  // namespace valuerank

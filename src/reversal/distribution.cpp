@@ -36,6 +36,13 @@ Buffer<double> normalized(const Communicator& communicator, std::span<const Exte
   return shares;
 }
 
+double l1_distance(const Communicator& communicator, std::span<const double> a,
+                   std::span<const double> b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += std::abs(a[i] - b[i]);
+  return communicator.sum(sum);
+}
+
 Buffer<std::uint8_t> all_but_heaviest(const Communicator& communicator,
                                       std::span<const double> weights) {
   const auto heaviest = std::ranges::max_element(weights);

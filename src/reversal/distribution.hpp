@@ -34,6 +34,9 @@ bool is_closed(const Block& block);
 /// Positive weights, scaled to sum to 1.
 Buffer<double> normalized(const Communicator& communicator, std::span<const Extended> weights);
 
+double l1_distance(const Communicator& communicator, std::span<const double> a,
+                   std::span<const double> b);
+
 /// A mark on the state with the greatest weight, as 0 among ones.
 Buffer<std::uint8_t> all_but_heaviest(const Communicator& communicator,
                                       std::span<const double> weights);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+
+#include "valuerank/base/random.hpp"
 
 namespace valuerank {
 
@@ -9,7 +12,7 @@ DoobTransformer::DoobTransformer(const Block& block)
     : block_(block),
       inflows_(block.moves.transposed()),
       outflows_(block.owned()),
-      scales_(block.owned()) {
+      losses_(block.owned()) {
   const auto exit = [&](Index i) {
     return static_cast<long double>(block.rates[i]) * block.exits[i];
   };
@@ -24,12 +27,25 @@ DoobTransformer::DoobTransformer(const Block& block)
   block.communicator().max_each<long double>(greatest);
   const bool mostly_exits = greatest[1] < 0.5;
   for (Index i = 0; i < block.owned(); ++i) {
-    scales_[i] = static_cast<double>(mostly_exits ? greatest[1] : outflows_[i] + exit(i));
-    outflows_[i] += mostly_exits ? greatest[1] - kept(i) : exit(i) + greatest[0];
+    scale_ =
+        std::max(scale_, static_cast<double>(mostly_exits ? greatest[1] : outflows_[i] + exit(i)));
+    const long double loss = mostly_exits ? greatest[1] - kept(i) : exit(i) + greatest[0];
+    losses_[i] = static_cast<double>(loss);
+    outflows_[i] += loss;
+  }
+  scale_ = block.communicator().max(scale_);
+  offset_ = static_cast<double>(mostly_exits ? greatest[1] : -greatest[0]);
+}
+
+void DoobTransformer::jitter() {
+  for (Index i = 0; i < block_.owned(); ++i) {
+    KeyedRandom random(0, 0, std::bit_cast<std::uint64_t>(losses_[i]));
+    outflows_[i] += (random.uniform() - 0.5) * unit_roundoff * (offset_ + losses_[i]);
   }
 }
 
-ReversedDoob DoobTransformer::reversed(std::span<const Extended> guess, double margin) const {
+ReversedDoob DoobTransformer::reversed(std::span<const Extended> guess,
+                                       std::optional<std::span<const long double>> known) const {
   Buffer<ExtendedSum> flows(guess.size());
   for (Index i = 0; i < block_.owned(); ++i)
     flows[i] = ExtendedSum(guess[i]) * ExtendedSum(block_.rates[i]);
@@ -47,17 +63,16 @@ ReversedDoob DoobTransformer::reversed(std::span<const Extended> guess, double m
       deficits[j] -= chance;
       weight = static_cast<double>(std::clamp(chance, 1e-305L, 1e290L));
     });
+    if (known) deficits[j] = (*known)[j];
     greatest = {std::max(greatest[0], -deficits[j]), std::max(greatest[1], deficits[j])};
   }
   release(flows);
   block_.communicator().max_each<long double>(greatest);
 
-  // A little more keeps the system well away from singular while the guess is poor.
   const long double spread = std::min(greatest[0] + greatest[1], 1e290L);
   Buffer<double> exits(block_.owned());
   for (Index j = 0; j < block_.owned(); ++j) {
-    exits[j] =
-        static_cast<double>(std::min(deficits[j] + greatest[0], spread) + spread / 1024 + margin);
+    exits[j] = static_cast<double>(std::min(deficits[j] + greatest[0], spread));
   }
   return {{std::move(moves), std::move(exits), Buffer<double>(block_.owned(), 0)},
           static_cast<double>(-greatest[0]),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "pagerank/blocks/block.hpp"
 #include "valuerank/base/extended.hpp"
 
@@ -25,17 +27,27 @@ class DoobTransformer {
   /// The chance per step of leaving each state, less the least chance of an exit. Taking that away
   /// changes no eigenvector, and keeps the digits of a λ near 0 or near 1.
   [[nodiscard]] std::span<const long double> outflows() const { return outflows_; }
-  /// How large the chances are that each outflow was made from, and so how large its rounding.
-  [[nodiscard]] std::span<const double> scales() const { return scales_; }
+  /// How large the chances are that the outflows were made from, and so how large their rounding.
+  [[nodiscard]] double scale() const { return scale_; }
 
-  /// Every state gets the further chance `margin` of an exit.
-  [[nodiscard]] ReversedDoob reversed(std::span<const Extended> guess, double margin) const;
+  /// The chance that was taken from all outflows, or where most steps exit, that they were taken
+  /// from.
+  [[nodiscard]] double offset() const { return offset_; }
+  /// Changes the outflows by as much as the rounding of that may have, alike where they are alike.
+  void jitter();
+  /// What the exits add to the outflows.
+  [[nodiscard]] std::span<const double> losses() const { return losses_; }
+
+  /// The states' deficits are found by subtraction, unless they are `known`.
+  [[nodiscard]] ReversedDoob reversed(std::span<const Extended> guess,
+                                      std::optional<std::span<const long double>> known = {}) const;
 
  private:
   const Block& block_;
   Moves inflows_;
   Buffer<long double> outflows_;
-  Buffer<double> scales_;
+  Buffer<double> losses_;
+  double scale_ = 0, offset_ = 0;
 };
 
 }  // namespace valuerank

@@ -22,6 +22,7 @@ class Flows {
         SolverOptions options, WorkMeter& meter);
 
   [[nodiscard]] std::span<const long double> values() const { return y_; }
+  [[nodiscard]] std::span<const double> residual() const { return residual_; }
   /// A bound on the l1 norm of y·J - y.
   [[nodiscard]] double imbalance() const { return norm_ + rounding_; }
   /// The part of that which no y would be free of.

@@ -68,6 +68,7 @@ Stationary stationary(const Chain& chain, const SolverOptions& options,
     for (Index i = 0; i < owned; ++i) {
       if (std::isnan(lambdas[i])) values[i] = 1.0 / classes.size[i];
     }
+    residual = 2;
     tally.note({false, bound = 2, 0, 0, Obstacle::work_limit});
   }
 

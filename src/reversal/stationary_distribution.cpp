@@ -48,18 +48,21 @@ class Ways {
     std::optional<DetailedBalance> balance = detailed_balance(block_.moves, inflows());
     if (!balance) return false;
     meter_.add(entries);
-    const bool exact = balance->greatest_defect < 1e-12;
     const double roundings = 4 * balance->total_defect / unit_roundoff + input_roundings();
-    if (offer(from_flows(std::move(balance->flows)),
-              with_roundings(8 * (exact ? balance->greatest_defect : balance->total_defect),
-                             roundings, options_.tolerance))) {
-      return true;
+    Outcome outcome = with_roundings(0, roundings, options_.tolerance);
+    if (!outcome.converged || outcome.bound_kind != BoundKind::proved) {
+      // Defects beyond rounding may all have one sign, and then add up along the way.
+      const double excess = std::max(balance->greatest_defect - 4 * unit_roundoff, 0.0);
+      outcome = with_roundings(2 * excess * static_cast<double>(tree_depth(block_.moves)),
+                               roundings, options_.tolerance);
     }
+    if (offer(from_flows(std::move(balance->flows)), outcome)) return true;
     start_ = best_.values;
     return false;
   }
 
   bool roughly(Means means) {
+    if (!affords_flows()) return false;
     flows().allow(means);
     const bool balanced = flows().balance(std::min(flows().imbalance() * 1e-4, 1e-4));
     if (best_.outcome.error_bound >= 2) best_.values = flows().distribution();
@@ -69,44 +72,57 @@ class Ways {
   // With one state's flow held fixed, the error is the residual's spread until it reaches that
   // state.
   bool by_iteration(Means means) {
-    if (options_.residual_tolerance) {
+    if (options_.residual_tolerance && affords_flows()) {
       flows().allow(means);
       if (!flows().balance(*options_.residual_tolerance * flows().steps_per_jump())) return false;
     } else if (!roughly(means)) {
       return false;
     }
     const Buffer<double> weights(flows().values().begin(), flows().values().end());
-    const double gain = magnification(all_but_heaviest(block_.communicator(), weights), means);
-    const double wanted = 0.7 * options_.tolerance / gain;
-    if (!options_.residual_tolerance && wanted > flows().rounding()) flows().balance(wanted);
-    const Outcome outcome =
-        with_roundings(gain * flows().imbalance(), input_roundings(), options_.tolerance);
+    const double wait = longest_wait(all_but_heaviest(block_.communicator(), weights), means);
+    // The magnification changes with the flows, much so where they first overrate a sticky state.
+    while (!options_.residual_tolerance) {
+      const double wanted = 0.7 * options_.tolerance / magnification(wait);
+      if (!(wanted > 2 * flows().rounding()) || flows().imbalance() <= wanted ||
+          !flows().balance(wanted))
+        break;
+    }
+    const Outcome outcome = with_roundings(magnification(wait) * flows().imbalance(),
+                                           input_roundings(), options_.tolerance);
     return offer(flows().distribution(), outcome) || options_.residual_tolerance;
   }
 
-  bool by_communities() {
+  // With one closed part it serves only to set the masses of the rarely visited states.
+  bool by_communities(Index least_closed) {
     constexpr int most_rounds = 100;
-    const std::optional<Communities> parts = Communities::of(block_);
-    if (!parts) return false;
+    if (aggregated_ || !affords_flows()) return false;
     // An attempt on the whole may have left a community all but empty.
     flows_.reset();
     start_ = {};
     flows().balance(1e-6);
-    const double gain = magnification(parts->all_but_centres(flows()), Means::all);
-    if (!std::isfinite(gain)) return false;
+    const std::optional<Communities> parts = Communities::of(block_, flows(), least_closed);
+    if (!parts) return false;
+    aggregated_ = true;
+    const double wait = longest_wait(parts->all_but_centres(flows()), Means::all);
+    if (!std::isfinite(wait)) return false;
 
     // Between rounds only the weak moves are out of balance, which may be all that can be had.
     double moved = 2;
-    for (int round = 0, failures = 0; round < most_rounds && failures < 4; ++round) {
-      const double before = std::exchange(moved, parts->rebalance(flows(), options_, meter_));
-      const double within = gain * flows().imbalance();
-      if (Outcome outcome = with_roundings(within + 2 * (moved + before), 0, options_.tolerance);
+    for (int round = 0, failures = 0; round < most_rounds && failures < 4 && affords_flows();
+         ++round) {
+      const Communities::Change change = parts->rebalance(flows(), options_, meter_);
+      const double before = std::exchange(moved, change.moved);
+      const double doubt = magnification(wait) * flows().imbalance() + change.doubt;
+      if (Outcome outcome = with_roundings(doubt + 2 * (moved + before), 0, options_.tolerance);
           outcome.converged) {
         outcome.bound_kind = BoundKind::estimated;
         return offer(flows().distribution(), outcome);
       }
-      const double wanted = std::max(options_.tolerance / 16 / gain, flows().imbalance() * 1e-5);
-      if (flows().balance(wanted) || moved < before / 2) {
+      const double imbalance = flows().imbalance();
+      const bool balanced =
+          flows().balance(imbalance * std::max(options_.tolerance / 16 / doubt, 1e-5));
+      if (moved < before / 2 ||
+          (balanced && (flows().imbalance() < imbalance / 2 || doubt < options_.tolerance / 4))) {
         failures = 0;
       } else {
         flows().allow(++failures == 1 ? Means::sweeps : Means::beyond_sweeps);
@@ -123,6 +139,8 @@ class Ways {
     return flows_ ? *flows_ : flows_.emplace(block_, inflows(), start_, options_, meter_);
   }
 
+  [[nodiscard]] bool affords_flows() const { return meter_.allows(4 * block_.moves.entries()); }
+
   // Each row's weights have been rounded twice.
   [[nodiscard]] double input_roundings() const { return 8.0 * block_.states(); }
 
@@ -131,9 +149,11 @@ class Ways {
     return normalized(block_.communicator(), flows);
   }
 
-  // How much greater the error of the distribution can be than the imbalance of the flows, where
-  // those of the unmarked states are right.
-  double magnification(const Buffer<std::uint8_t>& others, Means means) {
+  // How much greater the error of the distribution can be than the imbalance of the flows.
+  double magnification(double wait) { return 2 * wait / flows().steps_per_jump(); }
+
+  // A bound on the expected steps from any state to an unmarked one.
+  double longest_wait(const Buffer<std::uint8_t>& others, Means means) {
     const SolverOptions tuned = automatic_like(options_);
     const Untraced untraced(meter_);
     BlockSolver solver(block_, others, tuned, meter_,
@@ -143,9 +163,7 @@ class Ways {
                            : Stage::multigrid);
     Buffer<double> waits(block_.owned());
     for (Index i = 0; i < block_.owned(); ++i) waits[i] = 1 / block_.rates[i];
-    const double per_jump = flows().steps_per_jump();
-    const double steps = solver.bound_solution(waits, options_.tolerance * 1e16 * per_jump);
-    return 2 * steps / per_jump;
+    return solver.bound_solution(waits, options_.tolerance * 1e16 * flows().steps_per_jump());
   }
 
   bool offer(Buffer<double> values, const Outcome& outcome) {
@@ -161,6 +179,7 @@ class Ways {
   Distribution best_;
   std::optional<Moves> inflows_;
   std::optional<Flows> flows_;
+  bool aggregated_ = false;
 };
 
 }  // namespace
@@ -171,10 +190,11 @@ Distribution stationary_distribution(const Block& closed, std::span<const double
   const auto solved = [&] {
     if (ways.if_small()) return true;
     if (options.method != Method::automatic)
-      return ways.by_iteration(Means::sweeps) || ways.by_communities();
+      return ways.by_iteration(Means::sweeps) || ways.by_communities(1);
     return ways.if_reversible() || ways.by_iteration(Means::sweeps) ||
-           ways.by_elimination(Effort::modest) || ways.by_communities() ||
-           ways.by_iteration(Means::beyond_sweeps) || ways.by_elimination(Effort::utmost);
+           ways.by_elimination(Effort::modest) || ways.by_communities(2) ||
+           ways.by_iteration(Means::beyond_sweeps) || ways.by_communities(1) ||
+           ways.by_elimination(Effort::utmost);
   };
   solved();
   return std::move(ways).take();

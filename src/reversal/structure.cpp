@@ -21,6 +21,14 @@ struct Steps {
   Steps operator/(Steps other) const { return {count - other.count}; }
 };
 
+// The same where a step back counts too.
+struct Length {
+  double steps;
+
+  Length operator*(Length other) const { return {steps + other.steps}; }
+  Length operator/(Length other) const { return *this * other; }
+};
+
 }  // namespace
 
 std::optional<DetailedBalance> detailed_balance(const Moves& moves, const Moves& transposed) {
@@ -52,6 +60,15 @@ std::optional<DetailedBalance> detailed_balance(const Moves& moves, const Moves&
   balance.total_defect = communicator.sum(balance.total_defect);
   if (!(balance.greatest_defect < 0.01)) return {};
   return balance;
+}
+
+Count tree_depth(const Moves& moves) {
+  double deepest = 0;
+  for (const Length length :
+       Potentials<Length>::of(moves, {0}, [](bool, Index) { return Length{1}; })) {
+    deepest = std::max(deepest, length.steps);
+  }
+  return static_cast<Count>(std::min<double>(moves.communicator().max(deepest), moves.states()));
 }
 
 Cycle find_cycle(const Block& closed) {

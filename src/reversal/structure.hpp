@@ -18,6 +18,9 @@ struct DetailedBalance {
 /// Collective. Nothing, where some move has none back or the balance is far off.
 std::optional<DetailedBalance> detailed_balance(const Moves& moves, const Moves& transposed);
 
+/// Collective. About the greatest number of moves on a path of that spanning tree.
+Count tree_depth(const Moves& moves);
+
 /// A closed class visits its cyclic subclasses in turn.
 struct Cycle {
   Count period;

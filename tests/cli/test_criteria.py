@@ -44,6 +44,12 @@ class Criteria(ProgramTest):
         bias = {row["state"]: float(row["bias"]) for row in self.table("out.csv")}
         self.assert_values(bias, {"broke": 0, "one": 48 / 7, "two": 39 / 7, "rich": 0})
 
+    def test_a_fair_bet_in_decimals_is_worth_nothing(self):
+        self.write("bet.txt", "a b .1\na c .2\na d .7\nb a 1\nc a 1\nd a 1\n")
+        self.write("pay.csv", "state,next_state,reward\na,b,3\na,c,2\na,d,-1\n")
+        self.launch("evaluate bet.txt --transition-rewards pay.csv --discount 1 -o out.csv")
+        self.assertEqual(set(self.values("out.csv").values()), {0})
+
     def test_distributions_and_their_eigenvalues_are_stored(self):
         lambdas = [math.sqrt(2) / 3, 1, 1]
         weight = 2 - math.sqrt(2)  # Of "one", the first state.

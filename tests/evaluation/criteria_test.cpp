@@ -135,6 +135,22 @@ TEST(Criteria, GainAndBiasMatchDenseSums) {
   }
 }
 
+TEST(Criteria, TheGainOfStickyChainsIsWithinItsBound) {
+  for (int seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    SmallGraph graph = expander(12, seed);
+    const Values decades = random_numbers(12, 0, 11, seed);
+    for (Index i = 0; i < 12; ++i) graph.edges.push_back({i, i, std::pow(10, decades[i])});
+    const Task task{graph, Kind::average, random_numbers(12, 1000, 1001, seed)};
+    for (const Setting& setting : automatic_ways()) {
+      const Solution found = task.run(setting.options).solution;
+      EXPECT_LE(
+          largest_difference(collect_values(found.values), true_long_run(graph, task.rewards).gain),
+          found.outcome.error_bound + 2e-13);
+    }
+  }
+}
+
 TEST(Criteria, TheTotalIsInfiniteByTheSignOfTheGain) {
   // 0 and 1 lead to a cycle that gains, 5 to one that loses, and 8 to an end without a reward.
   const SmallGraph graph{10,
@@ -253,6 +269,25 @@ TEST(Criteria, TinyProbabilitiesKeepTheirDigits) {
                                {4, 0, 1e-200},
                                {4, 3, 1}}};
   Task{rare_exits, Kind::reach, {}, {2}}.expect({0.25, 0.25, 1, 0, 0.25e-200}, automatic_ways());
+}
+
+TEST(Criteria, RareExitsNeedNoElimination) {
+  // On a torus μ is uniform, so exits too rare to disturb it are taken in proportion.
+  const SmallGraph graph = joined(torus(9), {2, {}}, {{5, 81, 2e-20}, {40, 82, 6e-20}});
+  SolverOptions options;
+  options.tuning.elimination_effort = 0;
+  Values chances(83, 0.25);
+  chances[81] = 1, chances[82] = 0;
+  EXPECT_TRUE((Task{graph, Kind::reach, {}, {81}}.check(chances, options)));
+  Values rewards(83, -1);
+  rewards[7] = 161;
+  EXPECT_TRUE((Task{graph, Kind::until, rewards, {81, 82}}.check(
+      zero_on(Values(83, 81 / 4e-20), {81, 82}), options)));
+}
+
+TEST(Criteria, TheLiteralRouteCopesWithFarHorizons) {
+  const SmallGraph graph{3, {{0, 1, 1}, {1, 0, 1 - 0x1p-30}, {1, 2, 0x1p-30}}};
+  Task{graph, Kind::until, {}, {2}}.expect({0x1p31, 0x1p31 - 1, 0}, with_reversal({}));
 }
 
 TEST(Criteria, AStiffClassDoesNotSpoilALargeOne) {

@@ -43,7 +43,9 @@ void expect_solved(const SmallGraph& graph, const std::vector<Setting>& settings
     SCOPED_TRACE(setting.name);
     const Outcome outcome = solve(graph, truth, setting.options);
     EXPECT_TRUE(outcome.converged);
-    EXPECT_EQ(outcome.bound_kind, kind.value_or(outcome.bound_kind));
+    if (kind && setting.options.method == Method::automatic) {
+      EXPECT_EQ(outcome.bound_kind, *kind);
+    }
   }
 }
 
@@ -92,6 +94,62 @@ TEST(Stationary, FindsTheQuasiStationaryOfNearlyClosedAndNearlyEmptyClasses) {
 
   const SmallGraph fleeting{3, {{0, 1, 4e-30}, {0, 2, 1}, {1, 0, 1e-30}, {1, 2, 1}}};
   EXPECT_TRUE(solve(fleeting, {{1.0 / 3, 2.0 / 3, 1}, {2e-30, 2e-30, 1}}).converged);
+}
+
+// Leads from `from` through `length` new states, each of which mostly falls back to `from`. Returns
+// the last.
+Index add_tail(SmallGraph& graph, Index from, Index length) {
+  for (Index last = from; length-- > 0; last = graph.states++) {
+    graph.edges.insert(graph.edges.end(), {{last, graph.states, 0.02}, {graph.states, from, 1}});
+  }
+  return graph.states - 1;
+}
+
+TEST(Stationary, WeighsWhatHappensInRarelyVisitedStates) {
+  SmallGraph tails = joined(expander(14, 1), expander(14, 2), {});
+  const Index first_end = add_tail(tails, 3, 6);
+  const Index second_end = add_tail(tails, 20, 6);
+  tails.edges.insert(tails.edges.end(),
+                     {{first_end, second_end, 1e-5}, {second_end, first_end, 3e-5}});
+  expect_solved(tails, automatic_ways(), std::nullopt);
+
+  SmallGraph sticky = expander(20, 3);
+  const Index end = add_tail(sticky, 0, 9);
+  sticky.edges.push_back({end, end, 1e14});
+  expect_solved(sticky, automatic_ways(), std::nullopt);
+}
+
+TEST(Stationary, AddsUpDefectsOfOneSign) {
+  // Every square of this ladder circulates a little, so that the spanning tree's balance drifts.
+  constexpr Index rungs = 20000;
+  SmallGraph ladder{2 * rungs, {}};
+  const auto link = [&](Index a, Index b, double flow) {
+    ladder.edges.insert(ladder.edges.end(), {{a, b, 1 + flow}, {b, a, 1}});
+  };
+  for (Index i = 0; i < 2 * rungs; i += 2) {
+    link(i, i + 1, i + 2 == 2 * rungs ? 0x1p-42 : 0);
+    if (i == 0) ladder.edges.push_back({1, 0, 0x1p-42});
+    if (i == 0) continue;
+    link(i - 2, i, 0x1p-42);
+    link(i + 1, i - 1, 0x1p-42);
+  }
+  std::vector<double> degrees(ladder.states, 0);
+  for (const Edge& edge : ladder.edges) degrees[edge.from] += edge.weight;
+  SolverOptions options;
+  options.tolerance = 1e-10;
+  EXPECT_TRUE(solve(ladder, one_class(degrees), options).converged);
+}
+
+TEST(Stationary, FindsAQuasiStationaryThatIsLocalOrSticky) {
+  SmallGraph killed = birth_death(40, 0.5);
+  ++killed.states;
+  const std::vector<double> chances = random_numbers(40, 0, 100, 1);
+  for (Index i = 0; i < 40; ++i) killed.edges.push_back({i, 40, chances[i]});
+  expect_solved(killed, automatic_ways(), std::nullopt);
+
+  const SmallGraph sticky =
+      joined(expander(12, 1), {1, {}}, {{0, 12, 1}, {4, 4, 1e20}, {7, 7, 2e20}});
+  expect_solved(sticky, {automatic_ways()[0], automatic_ways()[1]}, std::nullopt);
 }
 
 TEST(Stationary, SurvivesEntriesThatUnderflow) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/expected_reward.hpp"
 #include "io/hdf5/find_states.hpp"
 #include "io/hdf5/reader.hpp"
 #include "valuerank/io/native_model.hpp"
@@ -140,13 +141,10 @@ void add_transition_rewards(const Dataset& dataset, const OwnedRows& owned,
   const RowsView rows = owned.rows.view();
   const Buffer<double> earned = read_finite(dataset, owned.first_entry, rows.entries(), Sign::any);
   for (Index i = 0; i < rows.rows(); ++i) {
-    long double weight = 0;
-    long double weighted = 0;
-    for (Index k = rows.offsets[i]; k < rows.offsets[i + 1]; ++k) {
-      weight += rows.values[k];
-      weighted += static_cast<long double>(rows.values[k]) * earned[k];
-    }
-    if (weight > 0) rewards[i] = static_cast<double>(rewards[i] + weighted / weight);
+    ExpectedReward expected;
+    for (Index k = rows.offsets[i]; k < rows.offsets[i + 1]; ++k)
+      expected.add(rows.values[k], earned[k]);
+    rewards[i] = static_cast<double>(rewards[i] + expected.mean());
     if (!std::isfinite(rewards[i])) {
       dataset.refuse(owned.first_entry + rows.offsets[i],
                      "the row's rewards add up to more than a double can hold");

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "io/expected_reward.hpp"
 #include "io/text/matrix_market.hpp"
 #include "io/text/table_rows.hpp"
 #include "io/text/text_formats.hpp"
@@ -42,10 +43,10 @@ class Earnings {
   [[nodiscard]] long double expected(Index row) const {
     Count place = start_of(row);
     if (rows_.length(row) == 0) return earned_[place];
-    long double sum = 0;
+    ExpectedReward reward;
     graph_.for_each_entry(
-        row, [&](Index /*column*/, long double weight) { sum += weight * earned_[place++]; });
-    return sum / graph_.row_sum(row);
+        row, [&](Index /*column*/, double weight) { reward.add(weight, earned_[place++]); });
+    return reward.mean();
   }
 
  private:

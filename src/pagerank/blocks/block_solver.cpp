@@ -32,8 +32,8 @@ BlockSolver::BlockSolver(const Block& block, std::span<const std::uint8_t> activ
       system_(block.system(active)),
       stage_(first),
       last_stage_(last) {
-  if (block.states() <= options.tuning.eliminated_states && elimination(Effort::modest) != nullptr)
-    return;
+  const bool small = block.states() <= options.tuning.eliminated_states;
+  if (small && elimination(Effort::modest) != nullptr) return;
   if (automatic()) {
     enter(first);
   } else {
@@ -77,7 +77,8 @@ bool BlockSolver::advance() {
 }
 
 bool BlockSolver::find_horizon() {
-  if (horizon_known_) return true;
+  if (horizon_known_ || (std::exchange(horizon_sought_, true) && !elimination_))
+    return horizon_known_;
   const Untraced untraced(meter_);
   // The search is part of the proof and not of the method, so a slow method is spared it.
   if (!automatic() && !elimination_ && options_.method != Method::petsc) {
@@ -185,7 +186,7 @@ Outcome BlockSolver::solve(std::span<const double> b, std::span<double> x, const
       return outcome.converged ? outcome : polish(b, x, goal, outcome);
     }
     if (refiner_) best = by_refinement(b, x, goal);
-    const bool at_floor = best.obstacle == Obstacle::rounding && system_.leak() > 1e-10;
+    const bool at_floor = best.obstacle == Obstacle::rounding && !is_stiff();
     if (best.converged || best.obstacle == Obstacle::work_limit || at_floor) break;
   } while (advance());
   return best;

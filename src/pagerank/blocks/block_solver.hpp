@@ -43,6 +43,9 @@ class BlockSolver {
 
   /// The elimination, if there is one already or can be had with this effort.
   const SparseElimination* elimination(std::optional<SparseElimination::Effort> effort = {});
+  /// Whether the horizon is unknown, or so far that it magnifies rounding beyond use.
+  [[nodiscard]] bool is_stiff() const { return system_.leak() < 1e-10; }
+  [[nodiscard]] std::span<const std::uint8_t> active() const { return system_.equation().active; }
   [[nodiscard]] Stage stage() const { return stage_; }
 
  private:
@@ -64,7 +67,7 @@ class BlockSolver {
   std::optional<SparseElimination::Effort> refused_;
   std::shared_ptr<const SparseElimination> elimination_;
   std::optional<Refiner> refiner_;
-  bool horizon_known_ = false;
+  bool horizon_known_ = false, horizon_sought_ = false;
 };
 
 }  // namespace valuerank

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "pagerank/blocks/block_solver.hpp"
+#include "reversal/doob_transform.hpp"
+
+namespace valuerank {
+
+/// Finds ν by multiplying a positive guess with positive factors, so that no entry loses its
+/// digits. The factors come from the reversed Doob transform of the guess: by lazy power steps
+/// while those gain, and otherwise by Noda's inverse iteration. That is a value problem on that
+/// chain, which any method can solve. All but the accessors are collective.
+class Perron {
+ public:
+  Perron(const Block& block, const SolverOptions& options, WorkMeter& meter);
+
+  [[nodiscard]] const ReversedDoob& doob() const { return *doob_; }
+  [[nodiscard]] DoobTransformer& transformer() { return transformer_; }
+  [[nodiscard]] double scale() const { return transformer_.scale(); }
+  [[nodiscard]] std::span<const Extended> guess() const { return guess_; }
+  [[nodiscard]] Buffer<double> distribution() const;
+
+  /// Returns whether the rows' sums have come as close together as rounding lets them.
+  bool level_rows();
+  /// The same from the start and by elimination alone, with no subtraction from the outflows. The
+  /// sums are then level relative to 1 - λ, however small that is beside the other chances. Returns
+  /// the relative rounding of the sums and of the guess.
+  std::optional<double> level_rows_exactly();
+  void noda_step();
+  void multiply_by(std::span<const double> factors);
+
+ private:
+  void refresh();
+  /// Takes the candidate for the guess if its transform is better than the present one.
+  template <class Better>
+  void consider(const Buffer<Extended>& candidate, Better better);
+  void try_detailed_balance();
+  void power_steps();
+  bool noda_by_elimination();
+  void noda_by_iteration();
+
+  const Block& block_;
+  const SolverOptions& options_;
+  WorkMeter& meter_;
+  DoobTransformer transformer_;
+  Count entries_;
+  bool small_, automatic_;
+  Buffer<Extended> guess_;
+  std::optional<ReversedDoob> doob_;
+  BlockSolver::Stage stage_;  // What is to solve the next Noda step.
+};
+
+}  // namespace valuerank
