@@ -10,14 +10,14 @@ namespace valuerank {
 
 using Stage = BlockSolver::Stage;
 
-Perron::Perron(const Block& block, const SolverOptions& options, WorkMeter& meter)
+Perron::Perron(const Block& block, SolverOptions options, WorkMeter& meter)
     : block_(block),
-      options_(options),
+      options_(std::move(options)),
       meter_(meter),
       transformer_(block),
       entries_(block.moves.entries()),
-      small_(block.states() <= options.tuning.eliminated_states),
-      automatic_(options.method == Method::automatic),
+      small_(block.states() <= options_.tuning.eliminated_states),
+      automatic_(options_.method == Method::automatic),
       guess_(block.owned(), 1),
       stage_(small_ || automatic_ ? Stage::modest_elimination : Stage::sweeps) {
   refresh();
@@ -25,6 +25,12 @@ Perron::Perron(const Block& block, const SolverOptions& options, WorkMeter& mete
 }
 
 Buffer<double> Perron::distribution() const { return normalized(block_.communicator(), guess_); }
+
+void Perron::take_fastest_way() {
+  if (std::exchange(automatic_, true)) return;
+  options_ = automatic_like(options_);
+  stage_ = Stage::modest_elimination;
+}
 
 void Perron::refresh() {
   doob_.reset();

@@ -11,7 +11,7 @@ namespace valuerank {
 /// chain, which any method can solve. All but the accessors are collective.
 class Perron {
  public:
-  Perron(const Block& block, const SolverOptions& options, WorkMeter& meter);
+  Perron(const Block& block, SolverOptions options, WorkMeter& meter);
 
   [[nodiscard]] const ReversedDoob& doob() const { return *doob_; }
   [[nodiscard]] DoobTransformer& transformer() { return transformer_; }
@@ -19,6 +19,8 @@ class Perron {
   [[nodiscard]] std::span<const Extended> guess() const { return guess_; }
   [[nodiscard]] Buffer<double> distribution() const;
 
+  /// Goes on as `auto` would, whatever the method was.
+  void take_fastest_way();
   /// Returns whether the rows' sums have come as close together as rounding lets them.
   bool level_rows();
   /// The same from the start and by elimination alone, with no subtraction from the outflows. The
@@ -39,7 +41,7 @@ class Perron {
   void noda_by_iteration();
 
   const Block& block_;
-  const SolverOptions& options_;
+  SolverOptions options_;
   WorkMeter& meter_;
   DoobTransformer transformer_;
   Count entries_;

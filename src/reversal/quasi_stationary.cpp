@@ -47,6 +47,8 @@ Outcome estimate(Perron& perron, Buffer<double>& values, const SolverOptions& op
     }
     return now;
   };
+  // A slow method would stop short by the same amount both times.
+  perron.take_fastest_way();
   values = settle();
   const Buffer<Extended> first(perron.guess().begin(), perron.guess().end());
   perron.transformer().jitter();
