@@ -97,6 +97,12 @@ void ClassStep::add_error(double own) {
                     own + inherited_error_ + 4 * unit_roundoff * largest_beyond());
 }
 
+double largest_magnitude(const Communicator& communicator, std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return communicator.max(largest);
+}
+
 void check_size(const Communicator& communicator, std::span<const double> values) {
   if (communicator.any(std::ranges::any_of(
           values, [](double value) { return !(std::abs(value) <= largest_value); }))) {

@@ -50,6 +50,9 @@ class ClassStep {
   double least_, greatest_, inherited_error_, largest_reward_, undefined_;
 };
 
+/// Collective. The largest |value|.
+double largest_magnitude(const Communicator& communicator, std::span<const double> values);
+
 /// Collective. Refuses values beyond `largest_value`.
 void check_size(const Communicator& communicator, std::span<const double> values);
 

@@ -4,15 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "evaluation/class_step.hpp"
 #include "reversal/distribution.hpp"
 
 namespace valuerank {
-
-double largest_magnitude(const Communicator& communicator, std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  return communicator.max(largest);
-}
 
 Poisson::Poisson(const Block& closed, const SolverOptions& options, WorkMeter& meter)
     : block_(closed),

@@ -56,7 +56,4 @@ class Poisson {
 double over_cycle(const Block& block, std::span<const std::uint8_t> uncut,
                   std::span<const double> b, std::span<const double> until_cut);
 
-/// Collective. The largest |value|.
-double largest_magnitude(const Communicator& communicator, std::span<const double> values);
-
 }  // namespace valuerank

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluation/class_step.hpp"
 #include "evaluation/poisson.hpp"
 #include "reversal/distribution.hpp"
 

@@ -37,27 +37,30 @@ class Visitor {
     const bool literal = options_.method == Method::reversal;
     if (literal) reverse();
     part_.block.discount_by(criterion_.discount);
-    Outcome outcome{true};
-    double relative_error = 0;
-    if (step_.closed() && criterion_.kind == Kind::until) {
-      step_.settle(infinity, 0);
-    } else if (step_.settle_by_graph()) {
-    } else if (step_.closed()) {
-      outcome = total_of_closed_class(part_, step_, rewards_,
-                                      options_.tolerance * shares_.of(block_), options_, meter_);
-    } else if (step_.settle_single()) {
-      check_size(block_.communicator(), x_);
-      relative_error = 4 * unit_roundoff;
-    } else {
-      outcome = solve(relative_error);
-    }
+    Outcome outcome = settle();
     if (reversal_) reversal_->start({}, part_.outputs[restart], part_.outputs[pagerank], {});
-    if (criterion_.kind == Kind::reach) carry(relative_error);
+    if (criterion_.kind == Kind::reach) carry(relative_error_);
     if (!record_.converged) outcome = {false, outcome.error_bound, 0, 0, record_.obstacle};
     return outcome;
   }
 
  private:
+  Outcome settle() {
+    if (step_.closed() && criterion_.kind == Kind::until) {
+      step_.settle(infinity, 0);
+      return {true};
+    }
+    if (step_.settle_by_graph()) return {true};
+    if (step_.closed()) {
+      return total_of_closed_class(part_, step_, rewards_, options_.tolerance * shares_.of(block_),
+                                   options_, meter_);
+    }
+    relative_error_ = 4 * unit_roundoff;
+    if (!step_.settle_single()) return solve();
+    check_size(block_.communicator(), x_);
+    return {true};
+  }
+
   void reverse() {
     if (block_.states() == 1) {
       std::ranges::fill(part_.outputs[lambda], survival(block_, part_.outputs[weight]).lambda);
@@ -69,7 +72,7 @@ class Visitor {
     std::ranges::fill(part_.outputs[lambda], reversal_->lambda());
   }
 
-  Outcome solve(double& relative_error) {
+  Outcome solve() {
     const Buffer<long double> wide_b = step_.rewards_per_jump();
     const Buffer<double> b = narrowed(wide_b);
     check_size(block_.communicator(), b);
@@ -101,7 +104,7 @@ class Visitor {
     }
     check_size(block_.communicator(), x_);
     for (double& value : x_) value = reach ? std::min(value, 1.0) : value;
-    relative_error = bounds.relative + 4 * unit_roundoff;
+    relative_error_ += bounds.relative;
     step_.add_error(bounds.absolute.error_bound);
     return bounds.absolute;
   }
@@ -126,6 +129,7 @@ class Visitor {
   std::span<double> x_;
   std::unique_ptr<ByReversal> reversal_;
   Outcome record_{true};
+  double relative_error_ = 0;
 };
 
 void refuse_undefined(const Partition& partition, const StateIds& ids,
