@@ -120,11 +120,12 @@ Evaluation evaluate_average(const Chain& chain, std::span<const double> rewards,
                                          graph.ghosts(), graph.halo())
                                       .residual(excess, bias, errors);
   outcome.residual = summary.absolute_sum;
+  // A transient state's bias can make up for any gain, so the residual alone says nothing of that.
   outcome.converged =
-      options.residual_tolerance
-          ? outcome.residual <= *options.residual_tolerance
-          : outcome.converged && std::max(outcome.error_bound,
-                                          summary.largest() + summary.greatest_rounding) <= allowed;
+      outcome.error_bound <= allowed &&
+      (options.residual_tolerance
+           ? outcome.residual <= *options.residual_tolerance
+           : outcome.converged && summary.largest() + summary.greatest_rounding <= allowed);
   return {{std::move(gains), outcome}, std::move(bias)};
 }
 
