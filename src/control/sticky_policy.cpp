@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "control/improvement.hpp"
+#include "pagerank/factor.hpp"
 #include "valuerank/evaluation/discounted.hpp"
 #include "valuerank/pagerank/trace.hpp"
 
@@ -50,7 +51,8 @@ class PolicyIteration {
     Outcome& outcome = policy_.solution.outcome;
     Forcing forcing(options_.residual_tolerance.value_or(options_.tolerance));
     if (initial) {
-      start_from(std::move(*initial));
+      clamp_start(graph().communicator(), beta_, discount_, *initial);
+      policy_.solution.values = std::move(*initial);
       improve();
     } else {
       error_ = error_of_zero();
@@ -71,15 +73,6 @@ class PolicyIteration {
 
  private:
   [[nodiscard]] const Graph& graph() const { return chain_.transitions(); }
-
-  // No optimal value lies outside this range, so a start that does is only further off.
-  void start_from(Buffer<double> values) {
-    double largest = 0;
-    for (const double beta : beta_) largest = std::max(largest, std::abs(beta));
-    const double reach = graph().communicator().max(largest) / (1 - discount_);
-    for (double& value : values) value = std::isnan(value) ? 0 : std::clamp(value, -reach, reach);
-    policy_.solution.values = std::move(values);
-  }
 
   [[nodiscard]] double error_of_zero() const {
     if (!options_.residual_tolerance) return 1;
@@ -172,8 +165,8 @@ class PolicyIteration {
   double discount_;
   const SolverOptions& options_;
   StickyPolicy policy_;
-  double error_ =
-      0;  // In the measure of the goal: the l1 residual, or else relative to the values.
+  // In the measure of the goal: the l1 residual, or else relative to the values.
+  double error_ = 0;
   bool improved_ = false;
 };
 
@@ -181,9 +174,7 @@ class PolicyIteration {
 
 StickyPolicy optimize_stickiness(StickyWalk walk, double discount, const SolverOptions& options,
                                  std::optional<Buffer<double>> initial) {
-  if (!(discount >= 0 && discount < 1)) {
-    throw SharedError(Fault::usage, "the discount must be at least 0 and below 1");
-  }
+  require_below_one(discount, "discount");
   if (!(walk.kappa > 0)) {
     throw SharedError(Fault::usage,
                       "kappa must be above 0: where staying is free, a stickiness nearer to 1 is "

@@ -116,9 +116,7 @@ Evaluation evaluate_average(const Chain& chain, std::span<const double> rewards,
 
   Buffer<double> excess(rewards.begin(), rewards.end());
   for (std::size_t i = 0; i < excess.size(); ++i) excess[i] -= gains[i];
-  const ResidualSummary summary = System({graph.rows(), 1, Unknowns::values, {}}, graph.partition(),
-                                         graph.ghosts(), graph.halo())
-                                      .residual(excess, bias, errors);
+  const ResidualSummary summary = System(graph, 1, Unknowns::values).residual(excess, bias, errors);
   outcome.residual = summary.absolute_sum;
   // A transient state's bias can make up for any gain, so the residual alone says nothing of that.
   outcome.converged =

@@ -42,8 +42,7 @@ ByReversal::ByReversal(const Block& block, double discount, const SolverOptions&
       weights_(weights_of(block, tuned_, meter)),
       survival_(survival(block, weights_.values)),
       reversed_(transposed(time_reversal(block, weights_.values).into_transitions())),
-      system_({reversed_.rows(), discount * survival_.lambda, Unknowns::mass, {}},
-              reversed_.partition(), reversed_.ghosts(), reversed_.halo()),
+      system_(reversed_, discount * survival_.lambda, Unknowns::mass),
       refiner_(system_, tuned_) {}
 
 long double ByReversal::to_restart(std::span<double> rewards) const {

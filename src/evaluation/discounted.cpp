@@ -4,19 +4,23 @@
 #include <cmath>
 
 #include "evaluation/class_step.hpp"
+#include "pagerank/factor.hpp"
 #include "valuerank/pagerank/solve.hpp"
 #include "valuerank/reversal/stationary.hpp"
 
 namespace valuerank {
 
+void clamp_start(const Communicator& communicator, std::span<const double> rewards, double discount,
+                 std::span<double> start) {
+  const double reach = largest_magnitude(communicator, rewards) / (1 - discount);
+  for (double& value : start) value = std::isnan(value) ? 0 : std::clamp(value, -reach, reach);
+}
+
 Solution evaluate_discounted(const Chain& chain, std::span<const double> rewards, double discount,
                              const SolverOptions& options, std::optional<Buffer<double>> initial) {
   const Graph& graph = chain.transitions();
-  double largest = 0;
+  require_below_one(discount, "discount");
   graph.communicator().agree([&] {
-    if (!(discount >= 0 && discount < 1)) {
-      throw Error(Fault::usage, "the discount must be at least 0 and below 1");
-    }
     for (const double reward : rewards) {
       if (!(std::abs(reward) <= largest_value * (1 - discount))) {
         throw Error(Fault::bad_input,
@@ -24,15 +28,10 @@ Solution evaluate_discounted(const Chain& chain, std::span<const double> rewards
                                 "the rewards down",
                                 reward, largest_value));
       }
-      largest = std::max(largest, std::abs(reward));
     }
   });
 
-  if (initial) {
-    // No value lies outside this range, so a start that does is only further off.
-    const double reach = graph.communicator().max(largest) / (1 - discount);
-    for (double& value : *initial) value = std::isnan(value) ? 0 : std::clamp(value, -reach, reach);
-  }
+  if (initial) clamp_start(graph.communicator(), rewards, discount, *initial);
   SolverOptions informed = options;
   std::optional<Buffer<double>> weights;
   if (options.method == Method::rlgl && !options.stationary) weights = reversible_weights(chain);

@@ -159,8 +159,7 @@ double residual_of(const Graph& graph, std::span<const double> rewards, const Cr
                                           (criterion.set.empty() || criterion.set[i] == 0));
   }
   Buffer<double> residual(values.size());
-  return System({graph.rows(), criterion.discount, Unknowns::values, active}, graph.partition(),
-                graph.ghosts(), graph.halo())
+  return System(graph, criterion.discount, Unknowns::values, active)
       .residual(rewards, values, residual)
       .absolute_sum;
 }

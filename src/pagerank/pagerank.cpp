@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pagerank/factor.hpp"
 #include "valuerank/kernels/residual.hpp"
 #include "valuerank/model/transpose.hpp"
 #include "valuerank/pagerank/solve.hpp"
@@ -124,9 +125,7 @@ Buffer<double> normalized_restart(const Communicator& communicator, Buffer<doubl
 
 Solution pagerank(Chain walk, PageRankProblem problem, const SolverOptions& options,
                   std::optional<Buffer<double>> initial) {
-  if (!(problem.damping >= 0 && problem.damping < 1)) {
-    throw SharedError(Fault::usage, "the damping must be at least 0 and below 1");
-  }
+  require_below_one(problem.damping, "damping");
   const Ranker ranker(std::move(walk), problem.damping);
   const Communicator& communicator = ranker.communicator();
   const bool rules_agree =

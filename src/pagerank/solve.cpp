@@ -11,8 +11,7 @@ namespace valuerank {
 Solution solve_fixed_point(const Graph& matrix, Unknowns unknowns, double factor,
                            std::span<const double> b, Buffer<double> start,
                            const SolverOptions& options) {
-  const System system({matrix.rows(), factor, unknowns, {}}, matrix.partition(), matrix.ghosts(),
-                      matrix.halo());
+  const System system(matrix, factor, unknowns);
   const Goal goal{options.tolerance, options.residual_tolerance};
   WorkMeter meter(system.active_entries(), options);
   Solution solution{std::move(start), {}};

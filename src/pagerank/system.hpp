@@ -5,7 +5,7 @@
 
 #include "valuerank/kernels/equation.hpp"
 #include "valuerank/kernels/residual.hpp"
-#include "valuerank/parallel/halo.hpp"
+#include "valuerank/model/graph.hpp"
 
 namespace valuerank {
 
@@ -15,6 +15,12 @@ class System {
   /// Collective.
   System(const Equation& equation, const Partition& partition, std::span<const Index> ghosts,
          const Halo& halo);
+
+  /// Collective. Over a graph, which must outlive it.
+  System(const Graph& matrix, double factor, Unknowns unknowns,
+         std::span<const std::uint8_t> active = {})
+      : System({matrix.rows(), factor, unknowns, active}, matrix.partition(), matrix.ghosts(),
+               matrix.halo()) {}
 
   /// Collective. The same operator with only the marked states unknown.
   [[nodiscard]] System restricted_to(std::span<const std::uint8_t> active) const;

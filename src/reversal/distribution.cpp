@@ -9,9 +9,7 @@ namespace valuerank {
 Survival survival(const Block& block, std::span<const double> distribution) {
   std::array<long double, 2> sums{};
   for (Index i = 0; i < block.owned(); ++i) {
-    long double moving = 0;
-    block.moves.for_each(i, [&](Index /*place*/, double weight) { moving += weight; });
-    sums[0] += distribution[i] * (block.stays[i] + block.rates[i] * moving);
+    sums[0] += distribution[i] * (block.stays[i] + block.rates[i] * block.moves.row_sum(i));
     sums[1] += distribution[i] * static_cast<long double>(block.rates[i]) * block.exits[i];
   }
   block.communicator().sum_each<long double>(sums);

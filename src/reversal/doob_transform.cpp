@@ -19,9 +19,7 @@ DoobTransformer::DoobTransformer(const Block& block)
   const auto kept = [&](Index i) { return block.stays[i] + outflows_[i]; };
   std::array<long double, 2> greatest{-1, 0};
   for (Index i = 0; i < block.owned(); ++i) {
-    long double moving = 0;
-    block.moves.for_each(i, [&](Index /*place*/, double weight) { moving += weight; });
-    outflows_[i] = moving * block.rates[i];
+    outflows_[i] = block.moves.row_sum(i) * block.rates[i];
     greatest = {std::max(greatest[0], -exit(i)), std::max(greatest[1], kept(i))};
   }
   block.communicator().max_each<long double>(greatest);

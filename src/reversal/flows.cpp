@@ -53,10 +53,8 @@ void Flows::measure() {
   for (Index i = 0; i < block_.owned(); ++i) {
     inflows_.prefetch(i, known);
     long double in = 0;
-    long double out = 0;
     inflows_.for_each(i, [&](Index place, double weight) { in += known[place] * weight; });
-    block_.moves.for_each(i, [&](Index /*place*/, double weight) { out += weight; });
-    residual_[i] = static_cast<double>(in - y_[i] * out);
+    residual_[i] = static_cast<double>(in - y_[i] * block_.moves.row_sum(i));
     history_[i] = static_cast<double>(y_[i]);
     sums[0] += std::abs(residual_[i]);
     sums[1] += static_cast<double>(in) * (inflows_.rows().length(i) + 1) +

@@ -17,17 +17,16 @@ Perron::Perron(const Block& block, SolverOptions options, WorkMeter& meter)
       transformer_(block),
       entries_(block.moves.entries()),
       small_(block.states() <= options_.tuning.eliminated_states),
-      automatic_(options_.method == Method::automatic),
       guess_(block.owned(), 1),
-      stage_(small_ || automatic_ ? Stage::modest_elimination : Stage::sweeps) {
+      stage_(small_ || automatic() ? Stage::modest_elimination : Stage::sweeps) {
   refresh();
-  if (small_ || automatic_) try_detailed_balance();
+  if (small_ || automatic()) try_detailed_balance();
 }
 
 Buffer<double> Perron::distribution() const { return normalized(block_.communicator(), guess_); }
 
 void Perron::take_fastest_way() {
-  if (std::exchange(automatic_, true)) return;
+  if (automatic()) return;
   options_ = automatic_like(options_);
   stage_ = Stage::modest_elimination;
 }
@@ -36,6 +35,10 @@ void Perron::refresh() {
   doob_.reset();
   doob_.emplace(transformer_.reversed(guess_));
   meter_.add(entries_);
+}
+
+std::optional<SparseElimination> Perron::eliminate(const System& system) {
+  return SparseElimination::of(system, SparseElimination::Effort::modest, options_.tuning, meter_);
 }
 
 template <class Better>
@@ -70,7 +73,7 @@ bool Perron::level_rows() {
     const double before = doob_->spread;
     meter_.report(before / scale());
     if (before <= 16 * rounding) return true;
-    if (automatic_ && !small_) power_steps();
+    if (automatic() && !small_) power_steps();
     if (doob_->spread > before / 8) {
       if (doob_->spread <= 256 * rounding && (idle > 0 || doob_->spread > before / 2)) return true;
       noda_step();
@@ -85,10 +88,6 @@ bool Perron::level_rows() {
 // they follow from its factors (Alfa, Xue and Ye).
 std::optional<double> Perron::level_rows_exactly() {
   constexpr int most_steps = 100;
-  const auto eliminate = [&](const System& system) {
-    return SparseElimination::of(system, SparseElimination::Effort::modest, options_.tuning,
-                                 meter_);
-  };
   const Moves& moves = block_.moves;
   auto elimination = eliminate(
       {{moves.rows(), 1, Unknowns::values, {}}, moves.partition, moves.ghosts, moves.halo});
@@ -156,8 +155,7 @@ void Perron::noda_step() {
 
 bool Perron::noda_by_elimination() {
   const Communicator& communicator = block_.communicator();
-  const auto elimination = SparseElimination::of(
-      doob_->block.system(), SparseElimination::Effort::modest, options_.tuning, meter_);
+  const auto elimination = eliminate(doob_->block.system());
   if (!elimination || !meter_.allows(8 * entries_)) return false;
   // A solve costs little beside the elimination, so one shift serves several.
   constexpr int solves = 4;
@@ -186,7 +184,7 @@ void Perron::noda_by_iteration() {
   Block& reversed = doob_->block;
   const double spread = doob_->spread;
   // Near the eigenvalue the system is all but singular, which only `auto` can cope with.
-  const double margin = std::max(spread / 64, (automatic_ ? 1e-12 : 1.0 / 32) * scale());
+  const double margin = std::max(spread / 64, (automatic() ? 1e-12 : 1.0 / 32) * scale());
   long double total = 0;
   double fastest = 0;
   for (Index j = 0; j < block_.owned(); ++j) {
@@ -211,7 +209,7 @@ void Perron::noda_by_iteration() {
   const Buffer<Extended> before = guess_;
   multiply_by(factors);
   if (solved || doob_->spread <= spread / 2) return;
-  if (automatic_) stage_ = Stage::multigrid;
+  if (automatic()) stage_ = Stage::multigrid;
   if (doob_->spread <= spread || !meter_.allows(entries_)) return;
   guess_ = before;
   refresh();

@@ -31,7 +31,9 @@ class Perron {
   void multiply_by(std::span<const double> factors);
 
  private:
+  [[nodiscard]] bool automatic() const { return options_.method == Method::automatic; }
   void refresh();
+  std::optional<SparseElimination> eliminate(const System& system);
   /// Takes the candidate for the guess if its transform is better than the present one.
   template <class Better>
   void consider(const Buffer<Extended>& candidate, Better better);
@@ -45,7 +47,7 @@ class Perron {
   WorkMeter& meter_;
   DoobTransformer transformer_;
   Count entries_;
-  bool small_, automatic_;
+  bool small_;
   Buffer<Extended> guess_;
   std::optional<ReversedDoob> doob_;
   BlockSolver::Stage stage_;  // What is to solve the next Noda step.

@@ -1,6 +1,7 @@
 // A node's PageRank is the chance that a walk ends there, which starts from the restart
 // distribution and ends at each step with chance 1 - c.
 
+#include "pagerank/factor.hpp"
 #include "sampling/draws.hpp"
 #include "sampling/experiment.hpp"
 #include "sampling/walkers.hpp"
@@ -79,9 +80,7 @@ struct Walks {
 Estimate estimate_pagerank(const Chain& walk, const PageRankProblem& problem,
                            std::span<const Index> chosen, const Sampling& sampling,
                            const SolverOptions& options) {
-  if (!(problem.damping >= 0 && problem.damping < 1)) {
-    throw SharedError(Fault::usage, "the damping must be at least 0 and below 1");
-  }
+  require_below_one(problem.damping, "damping");
   const Graph& graph = walk.transitions();
   Walks walks{graph.partition(), chosen,           Successors(walk), {},
               problem.damping,   problem.dangling, sampling.seed};

@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include "pagerank/factor.hpp"
 #include "sampling/draws.hpp"
 #include "sampling/experiment.hpp"
 #include "sampling/walkers.hpp"
@@ -83,9 +84,7 @@ struct Walks {
 Estimate estimate_values(const Chain& chain, std::span<const double> rewards, double discount,
                          std::span<const Index> chosen, const Sampling& sampling,
                          const SolverOptions& options) {
-  if (!(discount >= 0 && discount < 1)) {
-    throw SharedError(Fault::usage, "the discount must be at least 0 and below 1");
-  }
+  require_below_one(discount, "discount");
   const Graph& graph = chain.transitions();
   const Communicator& communicator = graph.communicator();
   constexpr double infinity = std::numeric_limits<double>::infinity();

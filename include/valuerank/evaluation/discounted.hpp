@@ -14,4 +14,9 @@ Solution evaluate_discounted(const Chain& chain, std::span<const double> rewards
                              const SolverOptions& options,
                              std::optional<Buffer<double>> initial = {});
 
+/// Collective. Moves a start into the range that discounted values can have, since outside it a
+/// start is only further off.
+void clamp_start(const Communicator& communicator, std::span<const double> rewards, double discount,
+                 std::span<double> start);
+
 }  // namespace valuerank

@@ -161,8 +161,7 @@ void visit_gathered(GatheredClasses& batch, std::span<const Index> members, Cutt
 
 bool for_each_class(const Graph& chain, const Classes& classes, const ClassFields& fields,
                     const Tuning& tuning, WorkMeter& meter, const ClassVisitor& visit) {
-  const System system({chain.rows(), 1, Unknowns::values, {}}, chain.partition(), chain.ghosts(),
-                      chain.halo());
+  const System system(chain, 1, Unknowns::values);
   Cutter reused(fields);
   const auto visit_small = [&](std::span<const SmallState> batch) {
     GatheredClasses gathered(system, batch, fields);

@@ -42,6 +42,12 @@ struct Moves {
     for_each_in_order(*this, row, partition.first(), ghosts, visit);
   }
 
+  [[nodiscard]] long double row_sum(Index row) const {
+    long double sum = 0;
+    for_each(row, [&](Index /*place*/, double weight) { sum += weight; });
+    return sum;
+  }
+
   /// Starts to fetch the values at the places of some later row, for a loop over the rows in order.
   template <class T>
   [[gnu::always_inline]] void prefetch(Index row, const Buffer<T>& at_places) const {
