@@ -111,9 +111,11 @@ void Summary::end_solve(const std::string& method, const Outcome& outcome) {
 
 Attributes Summary::end_write() {
   write_seconds_ += lap();
-  peak_memory_ = peak_memory(communicator_);
+  const Count own_peak = own_peak_memory();
+  peak_memory_ = communicator_.sum(own_peak);
   Attributes all = facts_;
   all.insert(all.end(), {{"peak_memory_bytes", peak_memory_},
+                         {"peak_rank_memory_bytes", communicator_.max(own_peak)},
                          {"seconds_load", load_seconds_},
                          {"seconds_solve", solve_seconds_},
                          {"seconds_write", write_seconds_}});

@@ -52,9 +52,9 @@ Count free_memory_per_rank(const Communicator& communicator) {
   return communicator.min(free / ranks_on_machine(communicator));
 }
 
-Count peak_memory(const Communicator& communicator) {
+Count own_peak_memory() {
   // getrusage would count the memory of whatever started this process.
-  return communicator.sum(bytes_listed("/proc/self/status", "VmHWM:"));
+  return bytes_listed("/proc/self/status", "VmHWM:");
 }
 
 }  // namespace valuerank

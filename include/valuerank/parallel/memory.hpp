@@ -8,7 +8,7 @@ namespace valuerank {
 /// with the others there. 0 where the system does not say.
 Count free_memory_per_rank(const Communicator& communicator);
 
-/// Collective. The most bytes that each rank has held so far, summed over the ranks.
-Count peak_memory(const Communicator& communicator);
+/// The most bytes that this rank has held so far.
+Count own_peak_memory();
 
 }  // namespace valuerank
