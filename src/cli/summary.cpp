@@ -93,14 +93,27 @@ void Summary::describe(const Graph& graph) {
   describe_sizes(graph.states(), {}, rows.entries(), without_row);
 }
 
-void Summary::end_load(Count ghosts) {
-  add("ghosts", communicator_.sum(ghosts));
+void Summary::add_parallel(const ParallelFacts& facts) {
+  for (const Attribute& fact : facts.attributes) add(fact.name, fact.value);
+  if (communicator_.size() > 1) say(facts.line);
+}
+
+void Summary::end_load(const Graph& graph) {
+  add_parallel(describe_cut(graph));
+  end_load();
+  before_solve_ = traffic_so_far();
+}
+
+void Summary::end_load() {
   add("ranks", Count{communicator_.size()});
   load_seconds_ = lap();
 }
 
 void Summary::end_solve(const std::string& method, const Outcome& outcome) {
+  const Traffic after_solve = traffic_so_far();
   solve_seconds_ = lap();
+  if (before_solve_)
+    add_parallel(describe_traffic(communicator_, after_solve.since(*before_solve_)));
   add("method", method);
   add("converged", outcome.converged);
   add("error_bound", outcome.error_bound);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/arguments.hpp"
+#include "cli/parallel_facts.hpp"
 #include "valuerank/io/result.hpp"
 #include "valuerank/model/graph.hpp"
 
@@ -31,8 +32,9 @@ class Summary {
   void describe(const Model& model);
   /// The same for a model that is assembled already.
   void describe(const Graph& graph);
-  void end_load(Count ghosts = 0);
-  void end_load(const Graph& graph) { end_load(std::ssize(graph.ghosts())); }
+  void end_load();
+  /// The same for a run that works on `graph`, whose cut and traffic are then reported.
+  void end_load(const Graph& graph);
   void end_solve(const std::string& method, const Outcome& outcome);
 
   /// Writes the result, if one was asked for, and prints the summary.
@@ -42,6 +44,7 @@ class Summary {
 
  private:
   void describe_sizes(Index states, std::optional<Count> choices, Count entries, Count without_row);
+  void add_parallel(const ParallelFacts& facts);
   double lap();
   Attributes end_write();
 
@@ -50,6 +53,7 @@ class Summary {
   std::chrono::steady_clock::time_point lap_start_ = std::chrono::steady_clock::now();
   double load_seconds_ = 0, solve_seconds_ = 0, write_seconds_ = 0;
   Count peak_memory_ = 0;
+  std::optional<Traffic> before_solve_;
   Attributes facts_;
   std::vector<std::pair<std::string, std::vector<std::string>>> lists_;
   std::string text_;

@@ -4,16 +4,30 @@
 #include <cstring>
 #include <limits>
 
+#include "valuerank/parallel/traffic.hpp"
 #include "valuerank/parallel/transfers.hpp"
 
 namespace valuerank {
+namespace {
+
+void count_collective(int ranks) { own_traffic().collectives += ranks > 1 ? 1 : 0; }
+
+void count_all_to_all(int ranks) {
+  count_collective(ranks);
+  own_traffic().all_to_alls += ranks > 1 ? 1 : 0;
+}
+
+}  // namespace
 
 Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
   MPI_Comm_rank(handle, &rank_);
   MPI_Comm_size(handle, &size_);
 }
 
-void Communicator::barrier() const { MPI_Barrier(handle_); }
+void Communicator::barrier() const {
+  count_collective(size_);
+  MPI_Barrier(handle_);
+}
 
 Count Communicator::sum_before(Count value) const {
   sum_each_before({&value, 1});
@@ -21,6 +35,7 @@ Count Communicator::sum_before(Count value) const {
 }
 
 void Communicator::sum_each_before(std::span<Count> values) const {
+  count_collective(size_);
   MPI_Exscan(MPI_IN_PLACE, values.data(), checked_cast<int>(values.size(), "the length of a scan"),
              MPI_INT64_T, MPI_SUM, handle_);
   if (rank_ == 0) std::ranges::fill(values, 0);
@@ -45,6 +60,7 @@ std::vector<std::string> Communicator::gather_texts(std::span<const std::string>
     starts.push_back(checked_cast<int>(starts.back() + size, "the length of a gathering"));
   }
   std::string all(starts.back(), '\0');
+  count_collective(size_);
   MPI_Allgatherv(own.data(), sizes[rank_], MPI_CHAR, all.data(), sizes.data(), starts.data(),
                  MPI_CHAR, handle_);
   std::vector<std::string> gathered;
@@ -84,16 +100,19 @@ void Communicator::abort(int status) const {
 void Communicator::reduce(void* values, std::size_t count, MPI_Datatype type,
                           MPI_Op operation) const {
   if (size_ == 1) return;
+  count_collective(size_);
   MPI_Allreduce(MPI_IN_PLACE, values, checked_cast<int>(count, "the length of a reduction"), type,
                 operation, handle_);
 }
 
 void Communicator::gather_all_bytes(const void* value, std::size_t bytes, void* all) const {
   const int count = static_cast<int>(bytes);
+  count_collective(size_);
   MPI_Allgather(value, count, MPI_BYTE, all, count, MPI_BYTE, handle_);
 }
 
 void Communicator::broadcast_bytes(void* data, std::size_t bytes, int root) const {
+  count_collective(size_);
   MPI_Bcast(data, checked_cast<int>(bytes, "the length of a broadcast"), MPI_BYTE, root, handle_);
 }
 
@@ -101,6 +120,7 @@ std::vector<Count> Communicator::incoming_offsets(std::span<const Count> offsets
   std::vector<Count> counts(size_);
   for (int r = 0; r < size_; ++r) counts[r] = offsets[r + 1] - offsets[r];
   std::vector<Count> incoming(size_ + 1, 0);
+  count_all_to_all(size_);
   MPI_Alltoall(counts.data(), 1, MPI_INT64_T, incoming.data() + 1, 1, MPI_INT64_T, handle_);
   for (int r = 0; r < size_; ++r) incoming[r + 1] += incoming[r];
   return incoming;

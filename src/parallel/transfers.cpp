@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "valuerank/parallel/traffic.hpp"
+
 namespace valuerank {
 namespace {
 
@@ -15,6 +17,10 @@ int piece_at(std::size_t start, std::size_t size) {
 }  // namespace
 
 void Transfers::send(std::span<const std::byte> bytes, int rank) {
+  if (rank != communicator_.rank() && !bytes.empty()) {
+    own_traffic().bytes += std::ssize(bytes);
+    ++own_traffic().messages;
+  }
   for (std::size_t start = 0; start < bytes.size(); start += longest_piece) {
     MPI_Isend(&bytes[start], piece_at(start, bytes.size()), MPI_BYTE, rank, tag_,
               communicator_.handle(), &requests_.emplace_back());
