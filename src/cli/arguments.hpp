@@ -26,6 +26,8 @@ struct Arguments {
   std::vector<Part> dropped;
   bool json = false;
   bool trace = false;
+  std::optional<std::string> checkpoint;
+  double checkpoint_seconds = 600;
 
   ReadOptions read;
   std::optional<std::string> rewards, transition_rewards, labels, policy, restart, initial;

@@ -74,6 +74,7 @@ struct Tuning {
   double elimination_effort = 1;
 };
 
+class Checkpoint;
 class Trace;
 
 struct SolverOptions {
@@ -89,6 +90,8 @@ struct SolverOptions {
   std::function<void(const Progress&)> progress;
   /// Where given, the solvers record their course in it.
   Trace* trace = nullptr;
+  /// Where given, the solvers start from what it holds, and let it save what they have reached.
+  Checkpoint* checkpoint = nullptr;
   /// Where given, the stationary distribution of the owned states, up to a factor in each class.
   /// RLGL then has no need of a rough one.
   std::optional<std::span<const double>> stationary;
