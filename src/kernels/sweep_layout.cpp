@@ -75,6 +75,21 @@ void SweepLayout<Real>::add_lagged(Index block, const Real* own_values, Real* x)
 }
 
 template <class Real>
+void SweepLayout<Real>::lag_differences(int stage, Real* x) {
+  const Index first = plan_.first_ghost_block(Direction::backward, stage);
+  const Index end = plan_.first_ghost_block(Direction::backward, stage + 1);
+  const Count distance = plan_.start_of(plan_.first_ghost_block(Direction::forward, stage) - first);
+  for (Index block = first; block < end; ++block) {
+    for (Count k = plan_.start_of(block); k < plan_.start_of(block + 1); ++k) {
+      x[k] = x[k + distance] - x[k];
+    }
+    if constexpr (std::is_same_v<Real, float>) {
+      lagged_.bins.publish(block, x, lagged_messages_.data());
+    }
+  }
+}
+
+template <class Real>
 void SweepLayout<Real>::publish(Direction direction, Index block, const Real* x) {
   if constexpr (std::is_same_v<Real, float>) {
     if (direction == Direction::forward) {

@@ -253,7 +253,9 @@ class SweepLayout<Real>::Builder {
         layout_.lagged_.tiles.add({keep(entries), block});
       } else if (bin != self_loop_bin_) {
         const Index source = bin < block ? bin : bin - 1;
-        add_tile(part_for(stage, block, source), source, entries);
+        Part& part = part_for(stage, block, source);
+        if (&part == &layout_.lagged_) layout_.lagged_entries_ += std::ssize(entries);
+        add_tile(part, source, entries);
       }
     }
     std::ranges::reverse(own_upper);

@@ -152,7 +152,7 @@ class SweepCorrector : public Corrector {
     SweptIterate<Real> correction;
     correction.shift = swept.start(loan.residual, 1 / size, correction.r);
     release(loan.residual);
-    iterate.count_pass();  // Half here, and half to finish.
+    iterate.meter().add(swept.cost());
     correction.y.assign(swept.length(), 0);
     const double start =
         norm_of(swept.vectors().add_scaled(correction.r, correction.r, 0, correction.y));
@@ -164,11 +164,14 @@ class SweepCorrector : public Corrector {
                                   : std::clamp(1 / (1 - system_.factor()), 30.0,
                                                std::is_same_v<Real, float> ? 150.0 : 500.0);
     Watch watch(start, target / size, attainable, patience);
+    const auto affords_a_step = [&] {
+      return iterate.meter().allows(swept.cost() + system_.active_entries());
+    };
     const Proceed proceed = [&](const Norms& norms) {
       const double norm = norm_of(norms);
-      iterate.count_pass();
+      iterate.meter().add(swept.cost());
       iterate.report(norm / start * certificate.norm);
-      if (!watch.proceed(norm) || !iterate.affords(1)) return false;
+      if (!watch.proceed(norm) || !affords_a_step()) return false;
       if (suggests_classes(watch, norms, swept.banded())) {
         iterate.meter().set_limit(iterate.meter().passes() + 1.5);
         return false;
@@ -176,7 +179,7 @@ class SweepCorrector : public Corrector {
       slow_ = prefers_multigrid(watch, swept.banded());
       return !slow_;
     };
-    if (start > 0 && iterate.affords(1)) {
+    if (start > 0 && affords_a_step()) {
       const FlushTinyToZero flush;
       if (plain) {
         repeat_sweeps(swept, correction, proceed);

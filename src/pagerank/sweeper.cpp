@@ -21,6 +21,12 @@ Sweeper<Real>::Sweeper(const System& system, const Tuning& tuning)
   const SweepPlan& plan = layout_.plan();
   const Count used = plan.runs().empty() ? length() : plan.start_of(plan.all_blocks());
   storage_.assign(used + 2 * layout_.margin(), 0);
+  // Double precision is the last resort, whose plain sweeps must converge on every system.
+  if (std::is_same_v<Real, float> && !banded_) {
+    constexpr Count least_share = 100;
+    const Count lagged = system.communicator().sum(layout_.lagged_entries());
+    if (lagged * least_share > system.active_entries()) repeated_entries_ = lagged;
+  }
 }
 
 template <class Real>
@@ -42,8 +48,9 @@ void Sweeper<Real>::sweep(Direction direction, Prepare prepare, Finish finish) {
   const bool forward = direction == Direction::forward;
   const int stages = plan.stages();
   const auto stage_at = [&](int step) { return forward ? step : stages - 1 - step; };
-  // Nobody reads the last stages of a forward sweep. Those of a backward sweep feed E.
-  const int sent_steps = forward ? stages - SweepPlan::lag : stages;
+  const bool repeats = forward && repeated_entries_ > 0;
+  // Only E reads the last stages.
+  const int sent_steps = forward && !repeats ? stages - SweepPlan::lag : stages;
 
   std::vector<Transfers> arrivals;
   arrivals.reserve(stages);
@@ -60,6 +67,7 @@ void Sweeper<Real>::sweep(Direction direction, Prepare prepare, Finish finish) {
   const auto await = [&](int step) {
     arrivals[stage_at(step)].wait();
     layout_.ghosts_arrived(direction, stage_at(step), work().data());
+    if (repeats) layout_.lag_differences(step, work().data());
   };
 
   int awaited = 0;
@@ -72,19 +80,24 @@ void Sweeper<Real>::sweep(Direction direction, Prepare prepare, Finish finish) {
       const Index block = forward ? first + k : end - 1 - k;
       prepare(block);
       layout_.solve(direction, block, work().data());
-      finish(block);
+      if (!repeats) finish(block);
       if (k % 32 == 0 && step > 0) arrivals[stage_at(step - 1)].progress();
     }
     if (step < sent_steps) send_stage(stage, departures[stage]);
   }
   while (awaited < sent_steps) await(awaited++);
+  for (Index block = 0; repeats && block < plan.owned_blocks(); ++block) {
+    layout_.add_lagged(block, nullptr, work().data());
+    finish(block);
+  }
   for (Transfers& transfers : departures) transfers.wait();
 }
 
 template <class Real>
 void Sweeper<Real>::transform(std::span<const double> residual, double scale, std::span<Real> out) {
-  // The zeros on a diagonal multiply whatever a diverged solve may have left here.
-  if (!offsets_.empty()) std::ranges::fill(storage_, 0);
+  // The zeros on a diagonal multiply whatever a diverged solve may have left here, and no backward
+  // sweep sets the ghosts that E reads.
+  if (!offsets_.empty() || repeated_entries_ > 0) std::ranges::fill(storage_, 0);
   const Real* inverse_pivots = layout_.inverse_pivots().data();
   Real* x = work().data();
   sweep(

@@ -17,6 +17,10 @@ namespace valuerank {
 ///
 ///     Â·y = (I - L)⁻¹·D⁻¹·R,   Â = (I - L)⁻¹·(I - L - U - E)·(I - U)⁻¹,   d = (I - U)⁻¹·y.
 ///
+/// The sweeps leave an error of second order in L and U, but of first order in E. So where E
+/// matters, both sides are multiplied by I + E. That reads E again and needs almost no more
+/// messages, since both sweeps' ghosts are at hand. Many ranks then converge like one.
+///
 /// Vectors of `Real` have `length()` entries. All but the accessors are collective.
 template <class Real>
 class Sweeper {
@@ -27,6 +31,8 @@ class Sweeper {
   Buffer<Real> take_earlier_entries() { return layout_.take_earlier_entries(); }
   /// Whether any rank's matrix is shaped like a mesh.
   [[nodiscard]] bool banded() const { return banded_; }
+  /// The entries that a forward sweep reads a second time, over all ranks.
+  [[nodiscard]] Count repeated_entries() const { return repeated_entries_; }
 
   /// out = (I - L)⁻¹·D⁻¹·scale·R
   void transform(std::span<const double> residual, double scale, std::span<Real> out);
@@ -53,6 +59,7 @@ class Sweeper {
   bool banded_;
   SweepTraffic traffic_;
   SweepLayout<Real> layout_;
+  Count repeated_entries_ = 0;
   Buffer<Real> storage_;
   Buffer<Real> outgoing_;
   VectorKernels<Real> vectors_ = VectorKernels<Real>::best();

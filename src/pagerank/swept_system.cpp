@@ -45,7 +45,7 @@ void SweptSystem<Real>::try_shift(const Iterate& iterate) {
   // Meshes and near-cycles have many slow modes, and removing one gains nothing.
   const bool mixes = !sweeper_.banded() && system_.active_entries() >= 4 * system_.active_states();
   Vector weights = sweeper_.take_earlier_entries();
-  if (!system_.of_values() || !mixes || !iterate.affords(4)) return;
+  if (!system_.of_values() || !mixes || !iterate.affords(5)) return;
 
   // The image of z is its height times the chance of stopping or of leaving z's states, and 0
   // outside them.
@@ -68,7 +68,7 @@ void SweptSystem<Real>::try_shift(const Iterate& iterate) {
   height_ = 1 / std::max(communicator().max(greatest), 1e-300);
   image_.resize(length());
   sweeper_.transform(image, height_, image_);
-  iterate.meter().add(system_.active_entries() / 2);
+  iterate.meter().add(cost() - system_.active_entries() / 2);
   release(image);
 
   // The ideal weight of state j is the stationary flow into it from earlier states. For a walk on

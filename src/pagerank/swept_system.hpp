@@ -25,6 +25,10 @@ class SweptSystem {
   [[nodiscard]] const VectorKernels<Real>& vectors() const { return vectors_; }
   [[nodiscard]] Index length() const { return sweeper_.length(); }
   [[nodiscard]] bool banded() const { return sweeper_.banded(); }
+  /// The entries that `apply` reads over all ranks, as do `start` and `finish` together.
+  [[nodiscard]] Count cost() const {
+    return system_.active_entries() + sweeper_.repeated_entries();
+  }
   [[nodiscard]] bool shifts() const { return weighted_image_ != 0; }
 
   /// The weight of each state in a residual's squared length. Empty where all are 1.

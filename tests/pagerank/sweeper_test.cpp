@@ -66,21 +66,28 @@ TEST(Sweeper, ChoosesDiagonalsFromTheMatrixAlone) {
   EXPECT_FALSE(Sweeper<float>(system_of(scattered, Unknowns::values), {}).banded());
 }
 
-TEST(Sweeper, StagesBringOtherRanksStatesIntoTheSweep) {
+template <class Real>
+double left_by_a_sweep(int stages) {
   const Chain chain(distribute(random_graph(4000, 20, 1)));
   const System system = system_of(chain, Unknowns::values);
-  const auto left_by_a_sweep = [&](int stages) {
-    Tuning tuning = tiny_sizes;
-    tuning.most_stages = stages;
-    Sweeper<double> sweeper(system, tuning);
-    const Buffer<double> y = random_vector<double>(system, sweeper.length());
-    Buffer<double> image(y.size());
-    sweeper.apply(y, image);
-    return system.communicator().sum(
-        l1_difference({y.begin(), y.end()}, {image.begin(), image.end()}));
-  };
-  EXPECT_LE(left_by_a_sweep(16),
-            left_by_a_sweep(1) * (system.communicator().size() > 1 ? 0.75 : 1));
+  Tuning tuning = tiny_sizes;
+  tuning.most_stages = stages;
+  Sweeper<Real> sweeper(system, tuning);
+  const Buffer<Real> y = random_vector<Real>(system, sweeper.length());
+  Buffer<Real> image(y.size());
+  sweeper.apply(y, image);
+  return system.communicator().sum(
+      l1_difference({y.begin(), y.end()}, {image.begin(), image.end()}));
+}
+
+TEST(Sweeper, StagesBringOtherRanksStatesIntoTheSweep) {
+  const double gain = Communicator::world().size() > 1 ? 0.75 : 1;
+  EXPECT_LE(left_by_a_sweep<double>(16), gain * left_by_a_sweep<double>(1));
+}
+
+TEST(Sweeper, SinglePrecisionMakesUpForTheLagBetweenRanks) {
+  const double gain = Communicator::world().size() > 1 ? 0.75 : 1.001;
+  EXPECT_LE(left_by_a_sweep<float>(8), gain * left_by_a_sweep<double>(8));
 }
 
 }  // namespace

@@ -37,6 +37,8 @@ class SweepLayout {
   }
   /// 1/D, and 0 where a state is not active.
   [[nodiscard]] std::span<const Real> inverse_pivots() const { return inverse_pivots_; }
+  /// The number of entries in E that read ghosts.
+  [[nodiscard]] Count lagged_entries() const { return lagged_entries_; }
   /// Hands over the number of entries that each row has in L. Empty where diagonals are kept.
   Buffer<Real> take_earlier_entries() { return std::move(earlier_entries_); }
 
@@ -47,6 +49,9 @@ class SweepLayout {
   /// Adds a block's share of E·t to x, where t is the result of the last backward sweep. The
   /// block's own part of t is at `own_values`.
   void add_lagged(Index block, const Real* own_values, Real* x) const;
+  /// Takes the backward sweep's ghosts of a stage from the forward sweep's, which have just
+  /// arrived. `add_lagged` then reads the differences.
+  void lag_differences(int stage, Real* x);
 
  private:
   class Builder;
@@ -70,6 +75,7 @@ class SweepLayout {
   SweepPlan plan_;
   Index length_;
   Count margin_ = 0;
+  Count lagged_entries_ = 0;
   Buffer<Real> inverse_pivots_;
   std::vector<Diagonal> lower_diagonals_, upper_diagonals_;
   Buffer<TileEntry<Real>> entries_;
