@@ -8,6 +8,7 @@
 #include "cli/check_arguments.hpp"
 #include "cli/help_texts.hpp"
 #include "cli/petsc_options.hpp"
+#include "cli/problem_record.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/generators/generate.hpp"
 
@@ -317,7 +318,9 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   std::optional<Error> first_failure;
   for (SplitWords& split : ways_to_split(words, is_own)) {
     try {
-      return Parser().parse(std::move(split.own), std::move(split.petsc));
+      Arguments arguments = Parser().parse(std::move(split.own), std::move(split.petsc));
+      arguments.command_line = command_line_of(words);
+      return arguments;
     } catch (const Error& error) {
       if (!first_failure) first_failure = error;
     }

@@ -17,6 +17,7 @@ struct Arguments {
   std::string help;
   std::vector<std::string> petsc;
 
+  std::string command_line;  ///< As a shell would take it.
   std::string command;
   std::string model;
   std::string result;  ///< The one to verify.

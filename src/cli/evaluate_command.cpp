@@ -26,7 +26,7 @@ bool run_evaluate(const Communicator& communicator, const Arguments& arguments) 
       load_chain(communicator, arguments,
                  arguments.reach ? Purpose::probabilities : Purpose::rewards, summary);
   const Buffer<std::uint8_t> set =
-      load_set(arguments, model.graph.partition(), model.ids, model.labels);
+      load_set(arguments, model.graph.partition(), model.ids, model.labels, summary);
   std::optional<Buffer<double>> initial =
       load_initial(arguments, model.graph.partition(), model.ids);
   const Chain chain(std::move(model.graph));

@@ -74,6 +74,28 @@ void attach_rewards(Model& model, const Arguments& arguments, const ReadOptions&
   }
 }
 
+Buffer<double> restart_weights(const Arguments& arguments, const LoadedChain& model) {
+  const Partition& partition = model.graph.partition();
+  // A folder is no table: `--restart docs` may well mean a node.
+  std::error_code ignored;
+  const auto status = std::filesystem::status(*arguments.restart, ignored);
+  bool is_file = exists(status) && !is_directory(status);
+  partition.communicator().broadcast(is_file);
+  if (is_file) return read_restart(*arguments.restart, partition, model.ids);
+  Buffer<double> indicator;
+  try {
+    indicator = model.indicator_of(*arguments.restart);
+  } catch (const SharedError& error) {
+    throw SharedError(error.fault(), fmt::format("--restart {} names no file, and {}",
+                                                 *arguments.restart, error.what()));
+  }
+  if (!partition.communicator().any(std::ranges::count(indicator, 1) > 0)) {
+    throw SharedError(Fault::bad_input,
+                      fmt::format("--restart {}: no state has that label", *arguments.restart));
+  }
+  return indicator;
+}
+
 }  // namespace
 
 ModelFile load_model(const Communicator& communicator, const Arguments& arguments,
@@ -136,6 +158,7 @@ LoadedChain load_chain(const Communicator& communicator, const Arguments& argume
   summary.describe(file.model);
   summary.add_notes(file.notes);
   Model model = under_policy(std::move(file), arguments, options).model;
+  if (arguments.policy) summary.fingerprint().add(model);
   if (model.offers_choice()) {
     if (purpose != Purpose::structure) {
       throw SharedError(Fault::usage,
@@ -152,31 +175,18 @@ LoadedChain load_chain(const Communicator& communicator, const Arguments& argume
           std::move(model.labels), std::move(rewards)};
 }
 
-std::optional<Buffer<double>> load_restart(const Arguments& arguments, const LoadedChain& model) {
+std::optional<Buffer<double>> load_restart(const Arguments& arguments, const LoadedChain& model,
+                                           Summary& summary) {
   if (!arguments.restart) return {};
-  const Partition& partition = model.graph.partition();
-  // A folder is no table: `--restart docs` may well mean a node.
-  std::error_code ignored;
-  const auto status = std::filesystem::status(*arguments.restart, ignored);
-  bool is_file = exists(status) && !is_directory(status);
-  partition.communicator().broadcast(is_file);
-  if (is_file) return read_restart(*arguments.restart, partition, model.ids);
-  Buffer<double> indicator;
-  try {
-    indicator = model.indicator_of(*arguments.restart);
-  } catch (const SharedError& error) {
-    throw SharedError(error.fault(), fmt::format("--restart {} names no file, and {}",
-                                                 *arguments.restart, error.what()));
-  }
-  if (!partition.communicator().any(std::ranges::count(indicator, 1) > 0)) {
-    throw SharedError(Fault::bad_input,
-                      fmt::format("--restart {}: no state has that label", *arguments.restart));
-  }
-  return indicator;
+  Buffer<double> restart = restart_weights(arguments, model);
+  summary.fingerprint().add_array<double>(restart);
+  return restart;
 }
 
-PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& model) {
-  return {arguments.damping.value(), arguments.dangling.value(), load_restart(arguments, model)};
+PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& model,
+                              Summary& summary) {
+  return {arguments.damping.value(), arguments.dangling.value(),
+          load_restart(arguments, model, summary)};
 }
 
 std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Partition& partition,
@@ -186,10 +196,11 @@ std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Par
 }
 
 Buffer<std::uint8_t> load_set(const Arguments& arguments, const Partition& partition,
-                              const StateIds& ids, const Labels& labels) {
+                              const StateIds& ids, const Labels& labels, Summary& summary) {
   const std::optional<std::string>& listed = arguments.reach ? arguments.reach : arguments.until;
   if (!listed) return {};
   const Buffer<double> marks = indicator_of_set(*listed, partition, ids, labels);
+  summary.fingerprint().add_array<double>(marks);
   return {marks.begin(), marks.end()};
 }
 

@@ -42,12 +42,16 @@ struct LoadedChain {
 LoadedChain load_chain(const Communicator& communicator, const Arguments& arguments,
                        Purpose purpose, Summary& summary);
 
-std::optional<Buffer<double>> load_restart(const Arguments& arguments, const LoadedChain& model);
-PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& model);
+// Those that take `summary` add what they load to its fingerprint.
+
+std::optional<Buffer<double>> load_restart(const Arguments& arguments, const LoadedChain& model,
+                                           Summary& summary);
+PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& model,
+                              Summary& summary);
 std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Partition& partition,
                                            const StateIds& ids);
 /// A mark on the owned states in the set of `--reach` or `--until`, and without one nothing.
 Buffer<std::uint8_t> load_set(const Arguments& arguments, const Partition& partition,
-                              const StateIds& ids, const Labels& labels);
+                              const StateIds& ids, const Labels& labels, Summary& summary);
 
 }  // namespace valuerank

@@ -42,7 +42,8 @@ bool run_monte_carlo(const Communicator& communicator, const Arguments& argument
   Summary summary(communicator, arguments);
   LoadedChain model =
       load_chain(communicator, arguments, of_values ? Purpose::rewards : Purpose::weights, summary);
-  const PageRankProblem problem = of_values ? PageRankProblem() : load_pagerank(arguments, model);
+  const PageRankProblem problem =
+      of_values ? PageRankProblem() : load_pagerank(arguments, model, summary);
   const Buffer<Index> chosen = load_chosen(arguments, model);
   const Chain chain(std::move(model.graph));
   summary.end_load(chain.transitions());

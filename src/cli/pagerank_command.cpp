@@ -7,7 +7,7 @@ namespace valuerank {
 bool run_pagerank(const Communicator& communicator, const Arguments& arguments) {
   Summary summary(communicator, arguments);
   LoadedChain model = load_chain(communicator, arguments, Purpose::weights, summary);
-  PageRankProblem problem = load_pagerank(arguments, model);
+  PageRankProblem problem = load_pagerank(arguments, model, summary);
   std::optional<Buffer<double>> initial =
       load_initial(arguments, model.graph.partition(), model.ids);
   const Partition partition = model.graph.partition();

@@ -1,5 +1,8 @@
 #include "cli/problem_record.hpp"
 
+#include <algorithm>
+#include <cctype>
+#include <cstring>
 #include <filesystem>
 
 #include "valuerank/base/names.hpp"
@@ -31,7 +34,23 @@ void for_each_problem_argument(SomeArguments& arguments, Visit visit) {
   visit("unweighted", arguments.read.unweighted);
 }
 
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("%+,-./:=@_", letter) != nullptr;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
 }  // namespace
+
+std::string command_line_of(const std::vector<std::string>& words) {
+  std::string line = "valuerank";
+  for (const std::string& word : words) line += ' ' + quoted_for_shell(word);
+  return line;
+}
 
 Attributes describe_problem(const Arguments& arguments) {
   Attributes attributes;

@@ -5,6 +5,9 @@
 
 namespace valuerank {
 
+/// The line that gives the program these words in a POSIX shell.
+std::string command_line_of(const std::vector<std::string>& words);
+
 /// The arguments that say what was computed, to be stored with its result.
 Attributes describe_problem(const Arguments& arguments);
 /// The inverse: the arguments, with what they leave open taken from a result's attributes.

@@ -20,7 +20,7 @@ bool solve_sticky_walk(const Communicator& communicator, const Arguments& argume
   const Partition partition = walk.transitions.partition();
   const StateIds ids = StateIds::consecutive(partition.first());
   std::optional<Buffer<double>> initial = load_initial(arguments, partition, ids);
-  summary.describe(walk.transitions);
+  summary.describe(walk);
   summary.end_load(walk.transitions);
 
   StickyPolicy policy;
@@ -59,7 +59,7 @@ bool solve_mdp(const Communicator& communicator, const Arguments& arguments) {
   LoadedMdp loaded = load_mdp(communicator, arguments, arguments.initial, summary);
   Model& model = loaded.model;
   const Partition& partition = model.partition;
-  const Buffer<std::uint8_t> set = load_set(arguments, partition, model.ids, model.labels);
+  const Buffer<std::uint8_t> set = load_set(arguments, partition, model.ids, model.labels, summary);
   Start start{load_initial(arguments, partition, model.ids), std::move(loaded.policy)};
   const Mdp mdp(partition, model.choices->offsets, std::move(model.rows));
   summary.end_load(mdp.choices());

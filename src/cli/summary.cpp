@@ -6,6 +6,7 @@
 
 #include "cli/problem_record.hpp"
 #include "valuerank/base/names.hpp"
+#include "valuerank/model/sticky_walk.hpp"
 #include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
@@ -35,6 +36,7 @@ std::string counted(Count count, std::string_view noun) {
 Summary::Summary(const Communicator& communicator, const Arguments& arguments)
     : communicator_(communicator), arguments_(arguments) {
   add("version", std::string(VALUERANK_VERSION));
+  add("command_line", arguments.command_line);
   add("command", arguments.command);
   add("model", arguments.model);
   for (Attribute& attribute : describe_problem(arguments)) facts_.push_back(std::move(attribute));
@@ -76,6 +78,7 @@ void Summary::describe_sizes(Index states, std::optional<Count> choices, Count e
 }
 
 void Summary::describe(const Model& model) {
+  fingerprint_.add(model);
   const Buffer<Index>& offsets = model.rows.offsets;
   Count without_row = 0;
   for (Index i = 0; i < model.partition.owned(); ++i) {
@@ -86,7 +89,9 @@ void Summary::describe(const Model& model) {
                  offsets.back(), without_row);
 }
 
-void Summary::describe(const Graph& graph) {
+void Summary::describe(const StickyWalk& walk) {
+  fingerprint_.add(walk);
+  const Graph& graph = walk.transitions;
   const SplitRows rows = graph.rows();
   Count without_row = 0;
   for (Index i = 0; i < rows.rows(); ++i) without_row += rows.length(i) == 0 ? 1 : 0;
@@ -105,6 +110,7 @@ void Summary::end_load(const Graph& graph) {
 }
 
 void Summary::end_load() {
+  add("fingerprint", fingerprint_.text());
   add("ranks", Count{communicator_.size()});
   load_seconds_ = lap();
 }

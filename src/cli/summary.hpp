@@ -6,6 +6,7 @@
 #include "cli/arguments.hpp"
 #include "cli/parallel_facts.hpp"
 #include "valuerank/io/result.hpp"
+#include "valuerank/model/fingerprint.hpp"
 #include "valuerank/model/graph.hpp"
 
 namespace valuerank {
@@ -29,9 +30,11 @@ class Summary {
   /// For both.
   void add_notes(const std::vector<std::string>& notes);
 
+  /// Of all the input so far: the model, its rewards, a policy, a set and a restart distribution.
+  Fingerprint& fingerprint() { return fingerprint_; }
+  /// These also add to the fingerprint.
   void describe(const Model& model);
-  /// The same for a model that is assembled already.
-  void describe(const Graph& graph);
+  void describe(const StickyWalk& walk);
   void end_load();
   /// The same for a run that works on `graph`, whose cut and traffic are then reported.
   void end_load(const Graph& graph);
@@ -50,6 +53,7 @@ class Summary {
 
   Communicator communicator_;
   const Arguments& arguments_;
+  Fingerprint fingerprint_{communicator_};
   std::chrono::steady_clock::time_point lap_start_ = std::chrono::steady_clock::now();
   double load_seconds_ = 0, solve_seconds_ = 0, write_seconds_ = 0;
   Count peak_memory_ = 0;

@@ -62,7 +62,7 @@ Verdict check_chain(const Communicator& communicator, const Arguments& problem, 
   const Buffer<double> values = column("value");
   if (problem.damping) {
     const Buffer<double> uniform(values.size(), 1);
-    const std::optional<Buffer<double>> personal = load_restart(problem, model);
+    const std::optional<Buffer<double>> personal = load_restart(problem, model, summary);
     const Buffer<double>& restart = personal ? *personal : uniform;
     return run(verify_pagerank,
                Surfer{*problem.damping, restart, problem.dangling == Dangling::stay,
@@ -77,7 +77,10 @@ Verdict check_chain(const Communicator& communicator, const Arguments& problem, 
                                   "--until, --reach, --average or --damping",
                                   problem.result));
   }
-  if (problem.reach) return run(verify_reach, model.indicator_of(*problem.reach), values);
+  const Buffer<std::uint8_t> set =
+      load_set(problem, graph.partition(), model.ids, model.labels, summary);
+  const Buffer<double> target(set.begin(), set.end());
+  if (problem.reach) return run(verify_reach, target, values);
 
   const Buffer<double>& rewards = model.rewards;
   const double discount = problem.discount.value_or(1);
@@ -85,8 +88,7 @@ Verdict check_chain(const Communicator& communicator, const Arguments& problem, 
     return run([](const auto&... inputs) { return verify_average(inputs...); }, rewards, values,
                column("bias"));
   }
-  if (problem.until)
-    return run(verify_until, rewards, model.indicator_of(*problem.until), discount, values);
+  if (problem.until) return run(verify_until, rewards, target, discount, values);
   if (discount == 1) return run(verify_total, rewards, values);
   return run(verify_values, rewards, discount, values);
 }
@@ -99,7 +101,7 @@ Verdict check_sticky_walk(const Communicator& communicator, const Arguments& pro
   const StateIds ids = StateIds::consecutive(partition.first());
   const Buffer<double> values = read_result_values(problem.result, partition, ids);
   const Buffer<double> stickiness = read_result_values(problem.result, partition, ids, "action");
-  summary.describe(walk.transitions);
+  summary.describe(walk);
   summary.end_load(walk.transitions);
   return verify_stickiness(walk, problem.discount.value(), values, stickiness,
                            problem.solver.tolerance);
@@ -114,7 +116,8 @@ Verdict check_mdp(const Communicator& communicator, const Arguments& problem, Su
   };
   const Buffer<double> values = column("value");
   const Buffer<double> bias = problem.average ? column("bias") : Buffer<double>();
-  const Buffer<std::uint8_t> set = load_set(problem, model.partition, model.ids, model.labels);
+  const Buffer<std::uint8_t> set =
+      load_set(problem, model.partition, model.ids, model.labels, summary);
   const Buffer<double> target(set.begin(), set.end());
   const Graph choices(model.partition, std::move(model.rows));
   summary.end_load(choices);
@@ -144,6 +147,19 @@ bool claims_optimum(const Communicator& communicator, const Arguments& given,
                       "--policy or --damping");
   }
   return claims;
+}
+
+// A result that passes is right for this input, even if another order of states or other rounding
+// has changed the fingerprint. So a difference only explains a failure.
+void compare_inputs(const Attributes& stored, const Verdict& verdict, Summary& summary) {
+  const auto made_from = find_attribute<std::string>(stored, "fingerprint");
+  if (!made_from) return;
+  const std::string given = summary.fingerprint().text();
+  summary.add("result_fingerprint", *made_from);
+  if (verdict.within_tolerance || *made_from == given) return;
+  summary.say(fmt::format(
+      "it was computed from another input: {} had the fingerprint {}, and this has {}",
+      find_attribute<std::string>(stored, "model").value_or("its model"), *made_from, given));
 }
 
 }  // namespace
@@ -177,6 +193,7 @@ bool run_verify(const Communicator& communicator, const Arguments& arguments) {
     summary.add("objection", std::string(verdict.objection));
     summary.say(std::string(verdict.objection));
   }
+  compare_inputs(stored, verdict, summary);
   summary.finish();
   return verdict.within_tolerance;
 }

@@ -113,6 +113,8 @@ void read_result(const std::string& path, const Model& model, PolicyRows& rows,
     });
     courier.deliver();
   }
+  states->require_intact(communicator);
+  actions->require_intact(communicator);
 }
 
 // Collective.

@@ -19,6 +19,15 @@ bool varies_within(const Communicator& communicator, std::span<const Index> offs
 
 }  // namespace
 
+double reward_of_row(const Model& model, const Rewards& rewards, Index row) {
+  const SparseRows& rows = model.rows;
+  ExpectedReward expected;
+  for (Index k = rows.offsets[row]; rewards.per_entry && k < rows.offsets[row + 1]; ++k) {
+    expected.add(rows.values[k], (*rewards.per_entry)[k]);
+  }
+  return static_cast<double>((rewards.per_row ? (*rewards.per_row)[row] : 0) + expected.mean());
+}
+
 void add_to(const Model& model, Rewards& rewards, Rewards more) {
   if (rewards.name.empty()) rewards.name = more.name;
   if (!more.name.empty() && more.name != rewards.name) {
@@ -42,17 +51,12 @@ void add_to(const Model& model, Rewards& rewards, Rewards more) {
 }
 
 void fold_into_rows(const Model& model, Rewards& rewards) {
-  const SparseRows& rows = model.rows;
   model.communicator().agree([&] {
-    if (!rewards.per_row) rewards.per_row.emplace(rows.rows(), 0.0);
+    if (!rewards.per_row) rewards.per_row.emplace(model.rows.rows(), 0.0);
     if (!rewards.per_entry) return;
     model.for_each_row([&](Index i, Index row) {
-      ExpectedReward expected;
-      for (Index k = rows.offsets[row]; k < rows.offsets[row + 1]; ++k) {
-        expected.add(rows.values[k], (*rewards.per_entry)[k]);
-      }
       double& reward = (*rewards.per_row)[row];
-      reward = static_cast<double>(reward + expected.mean());
+      reward = reward_of_row(model, rewards, row);
       if (std::isfinite(reward)) return;
       throw Error(Fault::bad_input,
                   fmt::format("the rewards of state {} add up to more than a double can hold",

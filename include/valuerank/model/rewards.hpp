@@ -32,13 +32,16 @@ class ExpectedReward {
   bool varies_ = false;
 };
 
+/// The expected reward of one of the model's rows: r + Σ P(s′)·R(s′).
+double reward_of_row(const Model& model, const Rewards& rewards, Index row);
+
 // These are collective, and `rewards` belong to the model's rows.
 
 /// Adds each part of `more` to that of `rewards`, which takes its name if it has none. Refuses
 /// another name.
 void add_to(const Model& model, Rewards& rewards, Rewards more);
 
-/// Leaves only `per_row`, the expected reward of each row: r + Σ P(s′)·R(s′).
+/// Leaves only `per_row`, the expected reward of each row.
 void fold_into_rows(const Model& model, Rewards& rewards);
 /// The same where nothing is lost: the rewards are all per entry, and alike within each row.
 void fold_if_lossless(const Model& model, Rewards& rewards);

@@ -46,10 +46,10 @@ std::optional<Attribute::Value> read_value(const Subject& subject, const Handle&
 
 }  // namespace
 
-void write_attribute(const Subject& subject, const Handle& file, const Attribute& attribute) {
+void write_attribute(const Subject& subject, const Handle& owner, const Attribute& attribute) {
   const auto write = [&](hid_t type, const void* value) {
     const Handle scalar = subject.own(H5Screate(H5S_SCALAR));
-    const Handle stored = subject.own(H5Acreate2(file.get(), attribute.name.c_str(), type,
+    const Handle stored = subject.own(H5Acreate2(owner.get(), attribute.name.c_str(), type,
                                                  scalar.get(), H5P_DEFAULT, H5P_DEFAULT));
     subject.check(H5Awrite(stored.get(), type, value));
   };
@@ -67,16 +67,16 @@ void write_attribute(const Subject& subject, const Handle& file, const Attribute
   std::visit(write_value, attribute.value);
 }
 
-Attributes read_attributes(const Subject& subject, const Handle& file) {
-  const auto list = [](hid_t /*file*/, const char* name, const H5A_info_t* /*info*/, void* names) {
+Attributes read_attributes(const Subject& subject, const Handle& owner) {
+  const auto list = [](hid_t /*owner*/, const char* name, const H5A_info_t* /*info*/, void* names) {
     static_cast<std::vector<std::string>*>(names)->emplace_back(name);
     return herr_t{0};
   };
   std::vector<std::string> names;
-  subject.check(H5Aiterate2(file.get(), H5_INDEX_NAME, H5_ITER_INC, nullptr, list, &names));
+  subject.check(H5Aiterate2(owner.get(), H5_INDEX_NAME, H5_ITER_INC, nullptr, list, &names));
   Attributes attributes;
   for (const std::string& name : names) {
-    const Handle attribute = subject.own(H5Aopen(file.get(), name.c_str(), H5P_DEFAULT));
+    const Handle attribute = subject.own(H5Aopen(owner.get(), name.c_str(), H5P_DEFAULT));
     if (auto value = read_value(subject, attribute)) attributes.push_back({name, *value});
   }
   return attributes;

@@ -6,9 +6,9 @@
 namespace valuerank::hdf5 {
 
 /// Collective, with the same attribute on every rank. h5py reads it as a bool, a number or a str.
-void write_attribute(const Subject& subject, const Handle& file, const Attribute& attribute);
+void write_attribute(const Subject& subject, const Handle& owner, const Attribute& attribute);
 
-/// The root's attributes in order of name, but for arrays and other types that Attribute lacks.
-Attributes read_attributes(const Subject& subject, const Handle& file);
+/// A file's or a dataset's attributes in order of name, but for types that Attribute lacks.
+Attributes read_attributes(const Subject& subject, const Handle& owner);
 
 }  // namespace valuerank::hdf5

@@ -1,16 +1,21 @@
 #include "io/hdf5/dataset.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/checksums.hpp"
 #include "io/hdf5/text.hpp"
 
 namespace valuerank::hdf5 {
 
-Dataset::Dataset(const Subject& file_subject, const Handle& file, const std::string& name)
+Dataset::Dataset(const Subject& file_subject, const Handle& file, const std::string& name,
+                 bool checked)
     : subject_(file_subject.part(name)),
       dataset_(subject_.own(H5Dopen2(file.get(), name.c_str(), H5P_DEFAULT))),
-      stored_type_(subject_.own(H5Dget_type(dataset_.get()))) {
+      stored_type_(subject_.own(H5Dget_type(dataset_.get()))),
+      checked_(checked) {
   const Handle space = subject_.own(H5Dget_space(dataset_.get()));
   const int dimensions = subject_.check(H5Sget_simple_extent_ndims(space.get()));
   if (dimensions != 1) refuse(fmt::format("has {} dimensions, but must have one", dimensions));
@@ -47,6 +52,13 @@ StateIds Dataset::read_ids(Count first, Count count) const {
   return StateIds::numbers(std::move(numbers));
 }
 
+void Dataset::require_intact(const Communicator& communicator) const {
+  if (!checked_) return;
+  const std::uint64_t found = read_so_far_.total(communicator);
+  communicator.agree(
+      [&] { require_checksum(subject_, read_attributes(subject_, dataset_), found); });
+}
+
 void Dataset::refuse(Count place, std::string_view cause) const {
   subject_.fail(fmt::format("element {}: {}", place, cause), place);
 }
@@ -58,9 +70,19 @@ void Dataset::read_numbers(hid_t type, Count first, Count count, void* values) c
   if (stored != H5T_INTEGER && !(real && (stored == H5T_FLOAT || stored == H5T_ENUM))) {
     refuse(real ? "must hold real numbers" : "must hold integers");
   }
+  read_so_far_.move_to(first);
   for (Count done = 0; done < count; done += block_length) {
-    read_block(type, first + done, std::min(block_length, count - done),
-               static_cast<std::byte*>(values) + done * H5Tget_size(type));
+    const Count length = std::min(block_length, count - done);
+    void* block = static_cast<std::byte*>(values) + done * H5Tget_size(type);
+    read_block(type, first + done, length, block);
+    if (!checked_) continue;
+    if (real && stored == H5T_INTEGER) {
+      for (const double value : std::span(static_cast<const double*>(block), length)) {
+        read_so_far_.add(std::llrint(value));
+      }
+    } else {
+      add_elements(read_so_far_, type, block, length);
+    }
   }
 }
 
@@ -74,6 +96,7 @@ StateIds Dataset::read_names(Count first, Count count) const {
   Buffer<char> letters;
   Buffer<std::int64_t> offsets{0};
   offsets.reserve(count + 1);
+  read_so_far_.move_to(first);
   const Count step = 1 + block_length / static_cast<Count>(H5Tget_size(stored_type_.get()));
   for (Count done = 0; done < count; done += step) {
     const Count length = std::min(step, count - done);
@@ -83,6 +106,7 @@ StateIds Dataset::read_names(Count first, Count count) const {
         [&](std::string_view name) {
           letters.insert(letters.end(), name.begin(), name.end());
           offsets.push_back(std::ssize(letters));
+          if (checked_) read_so_far_.add(name);
         });
   }
   return StateIds::names(std::move(letters), std::move(offsets));

@@ -4,13 +4,14 @@
 
 #include "io/hdf5/handle.hpp"
 #include "valuerank/model/state_ids.hpp"
+#include "valuerank/parallel/checksum.hpp"
 
 namespace valuerank::hdf5 {
 
-/// A one-dimensional dataset that one rank reads. Nothing here communicates.
+/// A one-dimensional dataset that one rank reads. Only `require_intact` communicates.
 class Dataset {
  public:
-  Dataset(const Subject& file_subject, const Handle& file, const std::string& name);
+  Dataset(const Subject& file_subject, const Handle& file, const std::string& name, bool checked);
 
   [[nodiscard]] Count size() const { return size_; }
   /// `reason` explains the length, as in "one per row".
@@ -31,6 +32,10 @@ class Dataset {
   /// Integers or names.
   [[nodiscard]] StateIds read_ids(Count first, Count count) const;
 
+  /// Collective, once the ranks together have read each element just once through their objects.
+  /// Refuses a dataset that is `checked` and differs from what was written.
+  void require_intact(const Communicator& communicator) const;
+
   /// Refuses the file because of the element at `place`.
   [[noreturn]] void refuse(Count place, std::string_view cause) const;
   [[noreturn]] void refuse(std::string_view cause) const { subject_.fail(cause); }
@@ -44,6 +49,8 @@ class Dataset {
   Handle dataset_;
   Handle stored_type_;
   Count size_ = 0;
+  bool checked_;
+  mutable Checksum read_so_far_;
 };
 
 }  // namespace valuerank::hdf5

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <optional>
 
 #include "io/hdf5/find_states.hpp"
 #include "io/hdf5/reader.hpp"
@@ -20,16 +19,21 @@ struct Rows {
 
 bool is_nan(double value) { return std::isnan(value); }
 
+// Collective.
 Rows read_rows(const Reader& file, const Partition& partition, const std::string& column) {
-  const Dataset states = file.dataset("/state");
-  const Dataset values = file.dataset("/" + column);
-  states.require_size(partition.states(), "one for each of the model's states");
-  values.require_size(partition.states(), "one for each of the model's states");
-  Rows rows{states.read_ids(partition.first(), partition.owned()),
-            values.read<double>(partition.first(), partition.owned())};
-  if (const auto nan = std::ranges::find_if(rows.values, is_nan); nan != rows.values.end()) {
-    values.refuse(partition.first() + (nan - rows.values.begin()), "the value is NaN");
-  }
+  constexpr const char* reason = "one for each of the model's states";
+  Rows rows{StateIds::names(), {}};
+  file.read_whole("/state", [&](const Dataset& states) {
+    states.require_size(partition.states(), reason);
+    rows.ids = states.read_ids(partition.first(), partition.owned());
+  });
+  file.read_whole("/" + column, [&](const Dataset& values) {
+    values.require_size(partition.states(), reason);
+    rows.values = values.read<double>(partition.first(), partition.owned());
+    if (const auto nan = std::ranges::find_if(rows.values, is_nan); nan != rows.values.end()) {
+      values.refuse(partition.first() + (nan - rows.values.begin()), "the value is NaN");
+    }
+  });
   return rows;
 }
 
@@ -108,10 +112,9 @@ Buffer<double> read_values(const std::string& path, const Partition& partition, 
                            const std::string& column) {
   const Communicator& communicator = partition.communicator();
   const Reader file(communicator, path);
-  std::optional<Rows> rows;
-  communicator.agree([&] { rows = read_rows(file, partition, column); });
-  const bool reordered = communicator.any(!same_ids(rows->ids, ids, partition.owned()));
-  return reordered ? match_by_id(file, *rows, partition, ids) : std::move(rows->values);
+  Rows rows = read_rows(file, partition, column);
+  const bool reordered = communicator.any(!same_ids(rows.ids, ids, partition.owned()));
+  return reordered ? match_by_id(file, rows, partition, ids) : std::move(rows.values);
 }
 
 }  // namespace valuerank::hdf5

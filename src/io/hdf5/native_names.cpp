@@ -9,9 +9,7 @@ namespace valuerank::hdf5 {
 
 StateIds read_state_ids(const Reader& file, const Partition& partition) {
   StateIds ids = StateIds::consecutive(partition.first());
-  partition.communicator().agree([&] {
-    if (!file.has(native::states)) return;
-    const Dataset dataset = file.dataset(native::states);
+  file.read_whole_if_present(native::states, [&](const Dataset& dataset) {
     dataset.require_size(partition.states(), "one for each state");
     ids = dataset.read_ids(partition.first(), partition.owned());
   });
@@ -37,9 +35,7 @@ void read_action_names(const Reader& file, const Communicator& communicator, Cou
                        Choices& choices) {
   const Index rows = choices.offsets.back();
   const auto all_rows = communicator.sum<Count>(rows);
-  communicator.agree([&] {
-    if (!file.has(native::actions)) return;
-    const Dataset dataset = file.dataset(native::actions);
+  file.read_whole_if_present(native::actions, [&](const Dataset& dataset) {
     dataset.require_size(all_rows, "one for each row");
     constexpr Index batch = 1 << 16;
     StateIds names = StateIds::names();
@@ -62,8 +58,7 @@ Labels read_native_labels(const Reader& file, const Partition& partition) {
   for (auto& label : labels) {
     const std::string name = fmt::format("{}/{}", native::labels, label.first);
     Buffer<Labelled> own;
-    communicator.agree([&] {
-      const Dataset dataset = file.dataset(name);
+    file.read_whole(name, [&](const Dataset& dataset) {
       if (dataset.size() > partition.states()) dataset.refuse("lists more states than there are");
       if (dataset.size() == 0) return;  // NumPy makes an empty list one of reals.
       const Partition shares = Partition::even(communicator, static_cast<Index>(dataset.size()));

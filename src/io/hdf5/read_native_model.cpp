@@ -51,9 +51,12 @@ Shape check_shapes(const Reader& file, int ranks) {
 Buffer<Count> read_offsets(const Communicator& communicator, const Reader& file, const char* name,
                            Count first, Count count) {
   Buffer<Count> offsets;
-  communicator.agree([&] {
-    const Dataset dataset = file.dataset(name);
-    offsets = dataset.read<Count>(first, count + 1);
+  file.read_whole(name, [&](const Dataset& dataset) {
+    offsets.resize(count + 1);
+    // The first is also the last of the rank before, which counts it in the checksum.
+    const int shared = communicator.rank() > 0 ? 1 : 0;
+    file.dataset(name).read_into(first, std::span(offsets).first(shared));
+    dataset.read_into(first + shared, std::span(offsets).subspan(shared));
     if (const auto fall = std::ranges::is_sorted_until(offsets); fall != offsets.end()) {
       dataset.refuse(first + (fall - offsets.begin()),
                      fmt::format("the offsets fall from {} to {}", fall[-1], fall[0]));
@@ -161,22 +164,19 @@ void read_numbers(const Reader& file, const Shape& shape, Count first_row, Count
   SparseRows& rows = model.rows;
   const Index entries = rows.offsets.back();
   std::vector<std::pair<std::string, std::string>> structures;
-  communicator.agree([&] {
-    rows.columns =
-        read_columns(file.dataset(native::columns), first_entry, entries, model.partition.states());
+  file.read_whole(native::columns, [&](const Dataset& dataset) {
+    rows.columns = read_columns(dataset, first_entry, entries, model.partition.states());
   });
-  communicator.agree([&] {
-    rows.values =
-        read_finite(file.dataset(native::weights), first_entry, entries, Sign::not_negative);
+  file.read_whole(native::weights, [&](const Dataset& dataset) {
+    rows.values = read_finite(dataset, first_entry, entries, Sign::not_negative);
   });
   communicator.agree([&] { structures = find_rewards(file); });
   const auto read_part = [&](const std::string& name, Count size, const char* reason, Count first,
                              Count count) {
     std::optional<Buffer<double>> part;
-    communicator.agree([&] {
-      if (!file.has(name)) return;
-      file.dataset(name).require_size(size, reason);
-      part = read_finite(file.dataset(name), first, count, Sign::any);
+    file.read_whole_if_present(name, [&](const Dataset& dataset) {
+      dataset.require_size(size, reason);
+      part = read_finite(dataset, first, count, Sign::any);
     });
     return part;
   };

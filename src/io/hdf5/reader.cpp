@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "io/hdf5/attributes.hpp"
+#include "io/hdf5/checksums.hpp"
 
 namespace valuerank::hdf5 {
 namespace {
@@ -42,8 +43,8 @@ bool is_hdf5(const Communicator& communicator, const std::string& path) {
   return communicator.any(communicator.rank() == 0 && has_signature(path));
 }
 
-Reader::Reader(const Communicator& communicator, const std::string& path)
-    : subject_(Fault::bad_input, path) {
+Reader::Reader(const Communicator& communicator, const std::string& path, Edits edits)
+    : communicator_(communicator), subject_(Fault::bad_input, path) {
   // No rank may enter the collective call while another is about to fail in it.
   communicator.agree([&] {
     if (access(path.c_str(), R_OK) != 0) subject_.fail(std::strerror(errno));
@@ -54,12 +55,15 @@ Reader::Reader(const Communicator& communicator, const std::string& path)
     const Handle properties =
         communicator.size() > 1 ? parallel_access(subject_, communicator) : plain_access(subject_);
     file_ = subject_.own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, properties.get()));
-    for (const Attribute& attribute : attributes()) {
+    const Attributes stored = read_attributes(subject_, file_);
+    for (const Attribute& attribute : stored) {
       if (attribute.name == format_version_name && is_newer(attribute.value)) {
         subject_.fail(fmt::format("its {} is newer than {}; it needs a later valuerank",
                                   format_version_name, format_version));
       }
     }
+    checked_ = edits == Edits::refused || is_sealed(subject_, file_);
+    if (checked_) require_checksum(subject_, stored, checksum_of(stored));
   });
 }
 
@@ -72,7 +76,19 @@ bool Reader::has(const std::string& name) const {
 
 Dataset Reader::dataset(const std::string& name) const {
   if (!has(name)) subject_.fail(fmt::format("the dataset {} is missing", name));
-  return {subject_, file_, name};
+  return {subject_, file_, name, checked_};
+}
+
+void Reader::read_whole(const std::string& name, const Read& read) const {
+  std::optional<Dataset> whole;
+  communicator_.agree([&] { read(whole.emplace(dataset(name))); });
+  whole->require_intact(communicator_);
+}
+
+void Reader::read_whole_if_present(const std::string& name, const Read& read) const {
+  bool present = false;
+  communicator_.agree([&] { present = has(name); });
+  if (present) read_whole(name, read);
 }
 
 std::vector<std::string> Reader::members(const std::string& group, std::size_t most) const {
@@ -95,6 +111,10 @@ std::vector<std::string> Reader::members(const std::string& group, std::size_t m
   return names;
 }
 
-Attributes Reader::attributes() const { return read_attributes(subject_, file_); }
+Attributes Reader::attributes() const {
+  Attributes all = read_attributes(subject_, file_);
+  std::erase_if(all, [](const Attribute& attribute) { return attribute.name == checksum_name; });
+  return all;
+}
 
 }  // namespace valuerank::hdf5

@@ -23,10 +23,7 @@ void read_texts(const Subject& subject, const Handle& stored_type, hsize_t count
   const std::size_t width = H5Tget_size(type.get());
   std::vector<char> letters(count * width);
   read(type.get(), letters.data());
-  for (hsize_t k = 0; k < count; ++k) {
-    const std::string_view padded(letters.data() + k * width, width);
-    take(padded.substr(0, padded.find('\0')));
-  }
+  for (hsize_t k = 0; k < count; ++k) take(unpadded({letters.data() + k * width, width}));
 }
 
 }  // namespace valuerank::hdf5

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "io/hdf5/attributes.hpp"
+#include "io/hdf5/checksums.hpp"
 
 namespace valuerank::hdf5 {
 namespace {
@@ -21,6 +22,13 @@ void take_from_first_rank(const Communicator& communicator, Attribute& attribute
   std::visit([&](auto& value) { communicator.broadcast(value); }, attribute.value);
 }
 
+// Without times, the same content gives the same bytes.
+Handle timeless_properties(const Subject& subject, hid_t kind) {
+  Handle properties = subject.own(H5Pcreate(kind));
+  subject.check(H5Pset_obj_track_times(properties.get(), false));
+  return properties;
+}
+
 }  // namespace
 
 Writer::Writer(const Communicator& communicator, const std::string& path)
@@ -32,7 +40,10 @@ Writer::Writer(const Communicator& communicator, const std::string& path)
   pending_.reserve(0, record_bytes);
   communicator_.agree([&] {
     const Handle properties = parallel_access(subject_, communicator_);
-    file_ = subject_.own(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties.get()));
+    // From this version of the format on, HDF5's own records have checksums.
+    subject_.check(H5Pset_libver_bounds(properties.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
+    const Handle root = timeless_properties(subject_, H5P_FILE_CREATE);
+    file_ = subject_.own(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, root.get(), properties.get()));
   });
   claim_space(0);
 }
@@ -72,11 +83,13 @@ void Writer::commit(Attributes attributes) {
     // The heap that holds texts grows by doubling.
     bytes += 256 + std::ssize(attribute.name) + (text != nullptr ? 2 * std::ssize(*text) : 0);
   }
+  attributes.push_back(checksum_attribute(checksum_of(attributes)));
   claim_space(bytes);
   communicator_.agree([&] {
     for (const Attribute& attribute : attributes) write_attribute(subject_, file_, attribute);
   });
   communicator_.agree([&] { subject_.check(H5Fclose(file_.release())); });
+  pending_.append(seal);
   pending_.commit();
 }
 
@@ -88,27 +101,39 @@ void Writer::write_dataset(const std::string& name, hid_t type, Count count,
   claim_space(size * width);
   Handle dataset;
   communicator_.agree([&] { dataset = create_dataset(name, type, size); });
+  Checksum checksum;
+  checksum.move_to(next);
   const auto append = [&](const void* elements, Count length) {
     for (Count done = 0; done < length; done += block_length) {
       const Slice slice(subject_, dataset, next + done, std::min(block_length, length - done));
       subject_.check(H5Dwrite(dataset.get(), type, slice.in_memory.get(), slice.in_file.get(),
                               H5P_DEFAULT, static_cast<const std::byte*>(elements) + done * width));
     }
+    add_elements(checksum, type, elements, length);
     next += length;
   };
   communicator_.agree([&] { produce(append); });
+  const Attribute total = checksum_attribute(checksum.total(communicator_));
+  communicator_.agree([&] { write_attribute(subject_, dataset, total); });
 }
 
 Handle Writer::create_dataset(const std::string& name, hid_t type, hsize_t size) const {
   const Handle space = subject_.own(H5Screate_simple(1, &size, nullptr));
-  const Handle link = subject_.own(H5Pcreate(H5P_LINK_CREATE));
-  subject_.check(H5Pset_create_intermediate_group(link.get(), 1));
-  const Handle layout = subject_.own(H5Pcreate(H5P_DATASET_CREATE));
+  create_groups_above(name);
+  const Handle layout = timeless_properties(subject_, H5P_DATASET_CREATE);
   subject_.check(H5Pset_fill_time(layout.get(), H5D_FILL_TIME_NEVER));
-  // Without times, the same content gives the same bytes.
-  subject_.check(H5Pset_obj_track_times(layout.get(), false));
-  return subject_.own(H5Dcreate2(file_.get(), name.c_str(), type, space.get(), link.get(),
+  return subject_.own(H5Dcreate2(file_.get(), name.c_str(), type, space.get(), H5P_DEFAULT,
                                  layout.get(), H5P_DEFAULT));
+}
+
+void Writer::create_groups_above(const std::string& name) const {
+  for (auto end = name.find('/', 1); end != std::string::npos; end = name.find('/', end + 1)) {
+    const std::string path = name.substr(0, end);
+    if (subject_.check(H5Lexists(file_.get(), path.c_str(), H5P_DEFAULT)) > 0) continue;
+    const Handle properties = timeless_properties(subject_, H5P_GROUP_CREATE);
+    const Handle group = subject_.own(
+        H5Gcreate2(file_.get(), path.c_str(), H5P_DEFAULT, properties.get(), H5P_DEFAULT));
+  }
 }
 
 void Writer::claim_space(Count bytes) {

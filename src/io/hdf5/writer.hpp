@@ -10,7 +10,7 @@
 namespace valuerank::hdf5 {
 
 /// A new HDF5 file of one-dimensional datasets, each holding the ranks' parts in rank order. It
-/// appears under its name at `commit`. Every function is collective.
+/// appears under its name at `commit`, with checksums and sealed. Every function is collective.
 ///
 /// HDF5 does not recover from a failure to write its own records, so the disk space for each object
 /// is claimed before HDF5 hears of it.
@@ -51,6 +51,7 @@ class Writer {
   void write_dataset(const std::string& name, hid_t type, Count count,
                      const std::function<void(const Append&)>& produce);
   [[nodiscard]] Handle create_dataset(const std::string& name, hid_t type, hsize_t size) const;
+  void create_groups_above(const std::string& name) const;
   void claim_space(Count bytes);
 
   Communicator communicator_;

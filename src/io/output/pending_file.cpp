@@ -73,6 +73,15 @@ void PendingFile::write_at(Count offset, std::string_view bytes) const {
   }
 }
 
+void PendingFile::append(std::string_view bytes) const {
+  communicator_.agree([&] {
+    if (communicator_.rank() != 0) return;
+    const off_t end = lseek(descriptor_, 0, SEEK_END);
+    require(end >= 0);
+    write_at(end, bytes);
+  });
+}
+
 void PendingFile::sync() const {
   // A network file system may report a failed write only here.
   communicator_.agree([&] { require(fsync(descriptor_) == 0); });

@@ -24,6 +24,8 @@ class PendingFile {
   /// Collective. Claims the disk space for the bytes [first, end), so that a full disk shows now.
   void reserve(Count first, Count end) const;
   void write_at(Count offset, std::string_view bytes) const;
+  /// Collective. Adds the first rank's bytes after all that has been written.
+  void append(std::string_view bytes) const;
   /// Collective. Waits until every rank's bytes are on disk.
   void sync() const;
   /// Collective. The same, then replaces the destination, keeping its permissions.
