@@ -57,6 +57,7 @@ class Parser {
         command("classes", "The communicating classes, which are recurrent, and their order",
                 "Example:\n  valuerank classes web.txt.gz -o classes.csv");
     add_output(classes);
+    add_partition(classes);
 
     CLI::App& verify =
         command("verify", "Recompute a result's error bound, and check that a policy is optimal",
@@ -203,6 +204,12 @@ class Parser {
     app.add_option("-o,--output", arguments_.output, "The result, as .h5 or .csv");
   }
 
+  void add_partition(CLI::App& app) {
+    add_choice(app, "--partition", partitioner_names,
+               "Ranks get blocks of states, or parts that PT-Scotch finds [blocks]",
+               [this](Partitioner partitioner) { arguments_.partitioner = partitioner; });
+  }
+
   void add_model_output(CLI::App& app) {
     app.add_option("-o,--output", arguments_.output, "The model; its extension gives the format")
         ->required();
@@ -264,6 +271,7 @@ class Parser {
     app.add_option("--max-work", solver.max_work, "At most this many passes over the transitions");
     app.add_option("--initial", arguments_.initial, "Start from an earlier result");
     app.add_flag("--trace", arguments_.trace, "Record the course of the solve in an HDF5 result");
+    add_partition(app);
     add_choice(app, "--method", method_names, help::method_help,
                [this](Method method) { arguments_.solver.method = method; });
     add_choice(app, "--schedule", schedule_names,

@@ -7,6 +7,7 @@
 #include "valuerank/io/read_model.hpp"
 #include "valuerank/io/write_model.hpp"
 #include "valuerank/pagerank/pagerank.hpp"
+#include "valuerank/parallel/partitioner.hpp"
 #include "valuerank/sampling/monte_carlo.hpp"
 
 namespace valuerank {
@@ -37,6 +38,7 @@ struct Arguments {
   bool average = false;
   std::optional<bool> minimize;  ///< Set by `--maximize` too.
   std::optional<Dangling> dangling;
+  Partitioner partitioner = Partitioner::blocks;
   SolverOptions solver;
   std::optional<std::string> states;  ///< The set to sample.
   Sampling sampling;

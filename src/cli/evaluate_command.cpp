@@ -25,22 +25,18 @@ bool run_evaluate(const Communicator& communicator, const Arguments& arguments) 
   LoadedChain model =
       load_chain(communicator, arguments,
                  arguments.reach ? Purpose::probabilities : Purpose::rewards, summary);
-  const Buffer<std::uint8_t> set =
-      load_set(arguments, model.graph.partition(), model.ids, model.labels, summary);
-  std::optional<Buffer<double>> initial =
-      load_initial(arguments, model.graph.partition(), model.ids);
+  const Buffer<std::uint8_t> set = load_set(arguments, model.states, model.labels, summary);
+  std::optional<Buffer<double>> initial = load_initial(arguments, model.states);
   const Chain chain(std::move(model.graph));
   summary.end_load(chain.transitions());
 
   const Criterion criterion = criterion_of(arguments, set);
   Evaluation evaluation;
-  return solve_and_report(
-      arguments, summary, chain.transitions().partition(), model.ids,
-      [&](const SolverOptions& options) {
-        evaluation =
-            evaluate(chain, model.ids, model.rewards, criterion, options, std::move(initial));
-        return Answer{std::move(evaluation.solution), more_columns(arguments, evaluation)};
-      });
+  return solve_and_report(arguments, summary, model.states, [&](const SolverOptions& options) {
+    evaluation = evaluate(chain, model.states.solver_ids(), model.rewards, criterion, options,
+                          std::move(initial));
+    return Answer{std::move(evaluation.solution), more_columns(arguments, evaluation)};
+  });
 }
 
 }  // namespace valuerank

@@ -6,6 +6,7 @@
 #include "valuerank/base/parse.hpp"
 #include "valuerank/generators/generate.hpp"
 #include "valuerank/io/read_table.hpp"
+#include "valuerank/model/repartition.hpp"
 #include "valuerank/model/rewards.hpp"
 
 namespace valuerank {
@@ -75,13 +76,13 @@ void attach_rewards(Model& model, const Arguments& arguments, const ReadOptions&
 }
 
 Buffer<double> restart_weights(const Arguments& arguments, const LoadedChain& model) {
-  const Partition& partition = model.graph.partition();
+  const Partition& partition = model.states.original();
   // A folder is no table: `--restart docs` may well mean a node.
   std::error_code ignored;
   const auto status = std::filesystem::status(*arguments.restart, ignored);
   bool is_file = exists(status) && !is_directory(status);
   partition.communicator().broadcast(is_file);
-  if (is_file) return read_restart(*arguments.restart, partition, model.ids);
+  if (is_file) return read_restart(*arguments.restart, partition, model.states.ids());
   Buffer<double> indicator;
   try {
     indicator = model.indicator_of(*arguments.restart);
@@ -147,7 +148,7 @@ Criterion criterion_of(const Arguments& arguments, std::span<const std::uint8_t>
 }
 
 Buffer<double> LoadedChain::indicator_of(std::string_view set) const {
-  return indicator_of_set(set, graph.partition(), ids, labels);
+  return indicator_of_set(set, states.original(), states.ids(), labels);
 }
 
 LoadedChain load_chain(const Communicator& communicator, const Arguments& arguments,
@@ -171,7 +172,9 @@ LoadedChain load_chain(const Communicator& communicator, const Arguments& argume
   Buffer<double> rewards;
   if (purpose == Purpose::rewards) rewards = take_rewards(model, arguments);
   model.choices.reset();
-  return {Graph(model.partition, std::move(model.rows)), std::move(model.ids),
+  Placement states = place_states(model, arguments, summary);
+  if (purpose == Purpose::rewards) rewards = states.apply(std::move(rewards));
+  return {Graph(states.partition(), take_renumbered_rows(model, states)), std::move(states),
           std::move(model.labels), std::move(rewards)};
 }
 
@@ -180,7 +183,7 @@ std::optional<Buffer<double>> load_restart(const Arguments& arguments, const Loa
   if (!arguments.restart) return {};
   Buffer<double> restart = restart_weights(arguments, model);
   summary.fingerprint().add_array<double>(restart);
-  return restart;
+  return model.states.apply(std::move(restart));
 }
 
 PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& model,
@@ -189,19 +192,18 @@ PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& mod
           load_restart(arguments, model, summary)};
 }
 
-std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Partition& partition,
-                                           const StateIds& ids) {
+std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Placement& states) {
   if (!arguments.initial) return {};
-  return read_result_values(*arguments.initial, partition, ids);
+  return states.apply(read_result_values(*arguments.initial, states.original(), states.ids()));
 }
 
-Buffer<std::uint8_t> load_set(const Arguments& arguments, const Partition& partition,
-                              const StateIds& ids, const Labels& labels, Summary& summary) {
+Buffer<std::uint8_t> load_set(const Arguments& arguments, const Placement& states,
+                              const Labels& labels, Summary& summary) {
   const std::optional<std::string>& listed = arguments.reach ? arguments.reach : arguments.until;
   if (!listed) return {};
-  const Buffer<double> marks = indicator_of_set(*listed, partition, ids, labels);
+  const Buffer<double> marks = indicator_of_set(*listed, states.original(), states.ids(), labels);
   summary.fingerprint().add_array<double>(marks);
-  return {marks.begin(), marks.end()};
+  return states.apply(Buffer<std::uint8_t>(marks.begin(), marks.end()));
 }
 
 }  // namespace valuerank

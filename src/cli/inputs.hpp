@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/arguments.hpp"
+#include "cli/placement.hpp"
 #include "cli/summary.hpp"
 #include "valuerank/evaluation/evaluate.hpp"
 
@@ -31,10 +32,11 @@ enum class Purpose {
 /// A model with one row for each state, assembled.
 struct LoadedChain {
   Graph graph;
-  StateIds ids;
-  Labels labels;
+  Placement states;
+  Labels labels;  ///< Under the original partition.
   Buffer<double> rewards;
 
+  /// Under the original partition.
   [[nodiscard]] Buffer<double> indicator_of(std::string_view set) const;
 };
 
@@ -42,16 +44,16 @@ struct LoadedChain {
 LoadedChain load_chain(const Communicator& communicator, const Arguments& arguments,
                        Purpose purpose, Summary& summary);
 
-// Those that take `summary` add what they load to its fingerprint.
+// These give what the solvers take: arrays under the placement's own partition. Those that take
+// `summary` add what they load to its fingerprint.
 
 std::optional<Buffer<double>> load_restart(const Arguments& arguments, const LoadedChain& model,
                                            Summary& summary);
 PageRankProblem load_pagerank(const Arguments& arguments, const LoadedChain& model,
                               Summary& summary);
-std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Partition& partition,
-                                           const StateIds& ids);
+std::optional<Buffer<double>> load_initial(const Arguments& arguments, const Placement& states);
 /// A mark on the owned states in the set of `--reach` or `--until`, and without one nothing.
-Buffer<std::uint8_t> load_set(const Arguments& arguments, const Partition& partition,
-                              const StateIds& ids, const Labels& labels, Summary& summary);
+Buffer<std::uint8_t> load_set(const Arguments& arguments, const Placement& states,
+                              const Labels& labels, Summary& summary);
 
 }  // namespace valuerank

@@ -35,6 +35,7 @@ int run(const Communicator& world, const Arguments& arguments) {
   } else if (arguments.output) {
     check_writable(world, *arguments.output);
   }
+  if (arguments.partitioner == Partitioner::scotch) require_scotch();
   const Command command = arguments.solver.method == Method::monte_carlo
                               ? run_monte_carlo
                               : choice_in(commands, arguments.command).value();

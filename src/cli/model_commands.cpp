@@ -45,10 +45,10 @@ bool run_classes(const Communicator& communicator, const Arguments& arguments) {
   std::ranges::transform(classes.level, recurrent.begin(),
                          [](Index level) { return level == 0 ? 1 : 0; });
   using Integers = std::span<const Index>;
-  summary.finish(model.graph.partition(), model.ids,
-                 std::array{Column{"class", Integers(classes.class_of)},
-                            Column{"recurrent", Integers(recurrent)},
-                            Column{"level", Integers(classes.level)}});
+  const OriginalColumns columns(model.states, {{"class", Integers(classes.class_of)},
+                                               {"recurrent", Integers(recurrent)},
+                                               {"level", Integers(classes.level)}});
+  summary.finish(model.states.original(), model.states.ids(), columns.get());
   return true;
 }
 

@@ -8,9 +8,9 @@
 namespace valuerank {
 namespace {
 
-// Collective. Owned states, counted from the rank's first.
+// Collective. Owned states under the original partition, counted from the rank's first.
 Buffer<Index> load_chosen(const Arguments& arguments, const LoadedChain& model) {
-  const Partition& partition = model.graph.partition();
+  const Partition& partition = model.states.original();
   Buffer<Index> chosen(partition.owned());
   std::iota(chosen.begin(), chosen.end(), 0);
   if (!arguments.states) return chosen;
@@ -24,6 +24,18 @@ Buffer<Index> load_chosen(const Arguments& arguments, const LoadedChain& model) 
     throw SharedError(Fault::bad_input, "--states: no state has that label");
   }
   return chosen;
+}
+
+// Collective. The same states where the solver has them.
+Buffer<Index> placed(std::span<const Index> chosen, const Placement& states) {
+  Buffer<std::uint8_t> marks(states.original().owned(), 0);
+  for (const Index state : chosen) marks[state] = 1;
+  marks = states.apply(std::move(marks));
+  Buffer<Index> marked;
+  for (Index i = 0; i < states.partition().owned(); ++i) {
+    if (marks[i] != 0) marked.push_back(i);
+  }
+  return marked;
 }
 
 std::string advice_after(const Estimate& estimate) {
@@ -44,7 +56,9 @@ bool run_monte_carlo(const Communicator& communicator, const Arguments& argument
       load_chain(communicator, arguments, of_values ? Purpose::rewards : Purpose::weights, summary);
   const PageRankProblem problem =
       of_values ? PageRankProblem() : load_pagerank(arguments, model, summary);
-  const Buffer<Index> chosen = load_chosen(arguments, model);
+  Buffer<Index> chosen = load_chosen(arguments, model);
+  const Placement reported(model.states.subset(chosen), model.states.ids().subset(chosen));
+  chosen = placed(chosen, model.states);
   const Chain chain(std::move(model.graph));
   summary.end_load(chain.transitions());
 
@@ -64,9 +78,7 @@ bool run_monte_carlo(const Communicator& communicator, const Arguments& argument
                   {{"lower", Numbers(estimate.lower)}, {"upper", Numbers(estimate.upper)}},
                   advice_after(estimate)};
   };
-  return solve_and_report(arguments, summary,
-                          Partition::from_owned(communicator, static_cast<Index>(chosen.size())),
-                          model.ids.subset(chosen), sample);
+  return solve_and_report(arguments, summary, reported, sample);
 }
 
 }  // namespace valuerank

@@ -87,10 +87,9 @@ const char* explain(Obstacle obstacle) {
 
 }  // namespace
 
-bool solve_and_report(const Arguments& arguments, Summary& summary, const Partition& partition,
-                      const StateIds& ids,
+bool solve_and_report(const Arguments& arguments, Summary& summary, const Placement& states,
                       const std::function<Answer(const SolverOptions&)>& solve) {
-  const Communicator& communicator = partition.communicator();
+  const Communicator& communicator = states.partition().communicator();
   SolverOptions options = arguments.solver;
   Trace trace;
   if (arguments.trace) options.trace = &trace;
@@ -117,13 +116,15 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Partit
   summary.say(fmt::format("{}: {} after {:.1f} passes, with an error of at most {:.2e} ({})",
                           method, outcome.converged ? "converged" : "NOT converged", outcome.work,
                           outcome.error_bound, name_in(bound_kind_names, outcome.bound_kind)));
-  summary.say(describe_range(partition, ids, solution.values));
   std::vector<Column> columns = answer.more_columns;
   columns.insert(columns.begin(), {"value", std::span<const double>(solution.values)});
   const TraceColumns course(communicator, trace);
   if (arguments.trace) course.append_to(columns);
+  const OriginalColumns original(states, std::move(columns));
+  summary.say(describe_range(states.original(), states.ids(),
+                             std::get<std::span<const double>>(original.get().front().values)));
   if (answer.write_more) answer.write_more(solution);
-  summary.finish(partition, ids, columns);
+  summary.finish(states.original(), states.ids(), original.get());
   if (!outcome.converged && communicator.rank() == 0) {
     fmt::print(stderr, "valuerank: not converged, with an error bound of {:.2e}: {}\n",
                outcome.error_bound, answer.advice.value_or(explain(outcome.obstacle)));

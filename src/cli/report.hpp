@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "cli/placement.hpp"
 #include "cli/summary.hpp"
 
 namespace valuerank {
@@ -20,8 +21,7 @@ struct Answer {
 
 /// Collective. Runs `solve`, writes its answer and prints the summary. Returns whether it
 /// converged.
-bool solve_and_report(const Arguments& arguments, Summary& summary, const Partition& partition,
-                      const StateIds& ids,
+bool solve_and_report(const Arguments& arguments, Summary& summary, const Placement& states,
                       const std::function<Answer(const SolverOptions&)>& solve);
 
 }  // namespace valuerank

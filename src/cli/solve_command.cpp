@@ -17,14 +17,13 @@ void report_iterations(Summary& summary, Count iterations) {
 bool solve_sticky_walk(const Communicator& communicator, const Arguments& arguments) {
   Summary summary(communicator, arguments);
   StickyWalk walk = generate_sticky_walk(communicator, arguments.model);
-  const Partition partition = walk.transitions.partition();
-  const StateIds ids = StateIds::consecutive(partition.first());
-  std::optional<Buffer<double>> initial = load_initial(arguments, partition, ids);
   summary.describe(walk);
+  const Placement states = place_states(walk, arguments, summary);
+  std::optional<Buffer<double>> initial = load_initial(arguments, states);
   summary.end_load(walk.transitions);
 
   StickyPolicy policy;
-  return solve_and_report(arguments, summary, partition, ids, [&](const SolverOptions& options) {
+  return solve_and_report(arguments, summary, states, [&](const SolverOptions& options) {
     policy = optimize_stickiness(std::move(walk), *arguments.discount, options, std::move(initial));
     report_iterations(summary, policy.iterations);
     return Answer{std::move(policy.solution),
@@ -33,23 +32,27 @@ bool solve_sticky_walk(const Communicator& communicator, const Arguments& argume
 }
 
 // Collective. A table with a row for each choice.
-void write_q_values(const Arguments& arguments, const Model& model, std::span<const double> q) {
-  const Communicator& communicator = model.communicator();
+void write_q_values(const Arguments& arguments, const LoadedMdp& loaded, Buffer<double> q) {
+  const Communicator& communicator = loaded.states.original().communicator();
+  const Choices& choices = loaded.choices;
+  q = loaded.states.undo(std::move(q), loaded.original_rows());
   StateIds states = StateIds::names();
   StateIds actions = StateIds::names();
   communicator.agree([&] {
-    const ActionIds action_ids(*model.choices);
+    const ActionIds action_ids(choices);
     Buffer<Index> state_of(q.size());
-    model.for_each_row([&](Index i, Index row) {
-      state_of[row] = i;
-      actions.append(action_ids.text(i, row));
-    });
-    states = model.ids.subset(state_of);
+    for (Index i = 0; i < choices.states(); ++i) {
+      for (Index row = choices.offsets[i]; row < choices.offsets[i + 1]; ++row) {
+        state_of[row] = i;
+        actions.append(action_ids.text(i, row));
+      }
+    }
+    states = loaded.states.ids().subset(state_of);
   });
   actions = as_numbers_if_possible(communicator, std::move(actions));
   write_result(*arguments.q_values,
                Partition::from_owned(communicator, static_cast<Index>(q.size())), states,
-               std::vector<Column>{{"action", &actions}, {"q", q}},
+               std::vector<Column>{{"action", &actions}, {"q", std::span<const double>(q)}},
                [&] { return describe_problem(arguments); });
 }
 
@@ -57,11 +60,10 @@ bool solve_mdp(const Communicator& communicator, const Arguments& arguments) {
   if (arguments.q_values) check_writable(communicator, *arguments.q_values);
   Summary summary(communicator, arguments);
   LoadedMdp loaded = load_mdp(communicator, arguments, arguments.initial, summary);
-  Model& model = loaded.model;
-  const Partition& partition = model.partition;
-  const Buffer<std::uint8_t> set = load_set(arguments, partition, model.ids, model.labels, summary);
-  Start start{load_initial(arguments, partition, model.ids), std::move(loaded.policy)};
-  const Mdp mdp(partition, model.choices->offsets, std::move(model.rows));
+  const Placement& states = loaded.states;
+  const Buffer<std::uint8_t> set = load_set(arguments, states, loaded.labels, summary);
+  Start start{load_initial(arguments, states), std::move(loaded.policy)};
+  const Mdp mdp(states.partition(), std::move(loaded.first_rows), std::move(loaded.rows));
   summary.end_load(mdp.choices());
 
   const Objective objective{criterion_of(arguments, set),
@@ -71,21 +73,20 @@ bool solve_mdp(const Communicator& communicator, const Arguments& arguments) {
   StateIds actions = StateIds::names();
   const auto write_more = [&](const Solution& solution) {
     if (!arguments.q_values) return;
-    write_q_values(arguments, model, q_values(mdp, objective, solution, optimum.bias));
+    write_q_values(arguments, loaded, q_values(mdp, objective, solution, optimum.bias));
     summary.say("wrote " + *arguments.q_values);
   };
-  return solve_and_report(
-      arguments, summary, partition, model.ids, [&](const SolverOptions& options) {
-        optimum = optimize(mdp, model.ids, objective, options, std::move(start));
-        report_iterations(summary, optimum.iterations);
-        Answer answer{.solution = std::move(optimum.solution), .write_more = write_more};
-        if (arguments.average) answer.more_columns.push_back({"bias", optimum.bias});
-        if (arguments.output) {
-          actions = ActionIds(*model.choices).of_rows(communicator, optimum.policy);
-          answer.more_columns.push_back({"action", &actions});
-        }
-        return answer;
-      });
+  return solve_and_report(arguments, summary, states, [&](const SolverOptions& options) {
+    optimum = optimize(mdp, states.solver_ids(), objective, options, std::move(start));
+    report_iterations(summary, optimum.iterations);
+    Answer answer{.solution = std::move(optimum.solution), .write_more = write_more};
+    if (arguments.average) answer.more_columns.push_back({"bias", optimum.bias});
+    if (arguments.output) {
+      actions = original_actions(loaded, mdp, std::move(optimum.policy));
+      answer.more_columns.push_back({"action", &actions});
+    }
+    return answer;
+  });
 }
 
 }  // namespace

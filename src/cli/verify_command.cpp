@@ -52,7 +52,7 @@ Verdict check_chain(const Communicator& communicator, const Arguments& problem, 
   const LoadedChain model = load_chain(communicator, problem, purpose, summary);
   const Graph& graph = model.graph;
   const auto column = [&](const std::string& name) {
-    return read_result_values(problem.result, graph.partition(), model.ids, name);
+    return read_result_values(problem.result, graph.partition(), model.states.ids(), name);
   };
   const auto run = [&](auto verify, const auto&... inputs) {
     summary.end_load(graph);
@@ -77,8 +77,7 @@ Verdict check_chain(const Communicator& communicator, const Arguments& problem, 
                                   "--until, --reach, --average or --damping",
                                   problem.result));
   }
-  const Buffer<std::uint8_t> set =
-      load_set(problem, graph.partition(), model.ids, model.labels, summary);
+  const Buffer<std::uint8_t> set = load_set(problem, model.states, model.labels, summary);
   const Buffer<double> target(set.begin(), set.end());
   if (problem.reach) return run(verify_reach, target, values);
 
@@ -110,23 +109,22 @@ Verdict check_sticky_walk(const Communicator& communicator, const Arguments& pro
 Verdict check_mdp(const Communicator& communicator, const Arguments& problem, Summary& summary) {
   using Kind = ControlProblem::Kind;
   LoadedMdp loaded = load_mdp(communicator, problem, problem.result, summary);
-  Model& model = loaded.model;
+  const Placement& states = loaded.states;
   const auto column = [&](const std::string& name) {
-    return read_result_values(problem.result, model.partition, model.ids, name);
+    return read_result_values(problem.result, states.partition(), states.ids(), name);
   };
   const Buffer<double> values = column("value");
   const Buffer<double> bias = problem.average ? column("bias") : Buffer<double>();
-  const Buffer<std::uint8_t> set =
-      load_set(problem, model.partition, model.ids, model.labels, summary);
+  const Buffer<std::uint8_t> set = load_set(problem, states, loaded.labels, summary);
   const Buffer<double> target(set.begin(), set.end());
-  const Graph choices(model.partition, std::move(model.rows));
+  const Graph choices(states.partition(), std::move(loaded.rows));
   summary.end_load(choices);
 
   const Kind kind = problem.average ? Kind::average
                     : problem.reach ? Kind::reach
                     : problem.until ? Kind::until
                                     : Kind::total;
-  return verify_optimum({choices, model.choices->offsets, loaded.rewards, kind,
+  return verify_optimum({choices, loaded.first_rows, loaded.rewards, kind,
                          problem.discount.value_or(1), target, problem.minimizes()},
                         {loaded.policy.value(), values, bias}, problem.solver.tolerance);
 }
