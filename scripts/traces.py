@@ -5,12 +5,15 @@ and `converged`. A run that ran out of time has no points. The root's `cases` gi
 """
 
 import argparse
+import hashlib
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,14 +77,40 @@ def make_parser(description: str, name: str, seeds: int) -> argparse.ArgumentPar
     add("--traces", type=Path, default=Path(f"{name}.h5"), help="[%(default)s]")
     add("--figure", type=Path, default=Path(f"{name}.png"), help="[%(default)s]")
     add("--redraw", action="store_true", help="run nothing, and use the saved traces")
+    add("--keep-runs", type=Path, help="a folder for the finished runs, which are not repeated")
+    add("--only-seed", type=int, help="run this seed, and draw only if all others are kept too")
+    add("--launcher", type=shlex.split, help="what starts one rank, such as 'srun -n 1' [nothing]")
     add_program_option(parser)
     return parser
+
+
+@dataclass(frozen=True)
+class Run:
+    """One method on one problem. `file` keeps its trace, which goes to the group `name`."""
+
+    name: str
+    seed: int
+    arguments: list[str]
+    file: Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A name to write under, so that `path` is never partial, whoever else writes it meanwhile."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        unfinished = Path(folder, "unfinished" + path.suffix)
+        yield unfinished
+        unfinished.replace(path)
 
 
 def run_traced(arguments: list[str], options: argparse.Namespace) -> Trace:
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/result.h5"
-        command = [*command_for(options.program), *arguments, "--trace", "-o", path]
+        command = command_for(options.program)
+        if options.launcher:
+            command = [*options.launcher, str(options.program.resolve())]
+        command += [*arguments, "--trace", "-o", path]
         # Runs without a launcher would share Open MPI's session folder, which each removes.
         environment = {**os.environ, "OMPI_MCA_orte_tmpdir_base": folder}
         run = run_within(command, options.timeout, subprocess.PIPE, environment)
@@ -93,31 +122,53 @@ def run_traced(arguments: list[str], options: argparse.Namespace) -> Trace:
             return Trace(run.returncode == 0, {name: result["trace"][name][:] for name in COLUMNS})
 
 
+def carry_out(run: Run, options: argparse.Namespace) -> Run:
+    trace = run_traced(run.arguments, options)
+    with replacing(run.file) as path, h5py.File(path, "w") as file:
+        file.update(trace.columns)
+        file.attrs.update(arguments=shlex.join(run.arguments), converged=trace.converged)
+    return run
+
+
+def plan(job: Job, method: Method, options: argparse.Namespace, folder: Path) -> Run:
+    arguments = [*job.arguments, "--discount", options.discount]
+    arguments += ["--residual-tol", options.residual_tol, "--max-work", options.max_work]
+    arguments += method.arguments.split()
+    # A run that was kept under other options must not pass for this one.
+    key = hashlib.sha256(repr((arguments, float(options.timeout))).encode()).hexdigest()[:16]
+    name = f"{job.case}/{method.name}/{job.seed}"
+    return Run(name, job.seed, arguments, folder / f"seed-{job.seed}-{key}.h5")
+
+
+def gather(runs: list[Run], cases: list[str], path: Path) -> None:
+    with replacing(path) as unfinished, h5py.File(unfinished, "w") as file:
+        file.attrs["cases"] = cases
+        for run in runs:
+            with h5py.File(run.file) as kept:
+                file.copy(kept["/"], run.name)
+
+
 def record(jobs: list[Job], methods: list[Method], options: argparse.Namespace) -> None:
-    """Runs each method on each job, on one rank, and saves the traces."""
-    shared = ["--discount", options.discount, "--residual-tol", options.residual_tol]
-    shared += ["--max-work", options.max_work]
-    runs = [
-        (f"{job.case}/{method.name}/{job.seed}", job.arguments + shared + method.arguments.split())
-        for job in jobs
-        for method in methods
-    ]
+    """Runs each method on each job, on one rank, and saves the traces.
+
+    Under --only-seed it ends the script while other seeds are missing.
+    """
+    if options.only_seed is not None and not (
+        options.keep_runs and 1 <= options.only_seed <= options.seeds
+    ):
+        sys.exit(f"--only-seed needs --keep-runs, and a seed from 1 to {options.seeds}")
     for path in (options.traces, options.figure):
         path.parent.mkdir(parents=True, exist_ok=True)
-    # Earlier traces give way only to a complete set.
-    unfinished = options.traces.with_name(options.traces.name + ".part")
-    with (
-        h5py.File(unfinished, "w") as file,
-        ThreadPoolExecutor(options.jobs) as pool,
-    ):
-        file.attrs["cases"] = list(dict.fromkeys(job.case for job in jobs))
-        traces = pool.map(lambda run: run_traced(run[1], options), runs)
-        for done, ((name, arguments), trace) in enumerate(zip(runs, traces, strict=True), 1):
-            print(f"{done}/{len(runs)} {name}", file=sys.stderr)
-            group = file.create_group(name)
-            group.update(trace.columns)
-            group.attrs.update(arguments=shlex.join(arguments), converged=trace.converged)
-    unfinished.replace(options.traces)
+    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(options.jobs) as pool:
+        folder = options.keep_runs or Path(temporary)
+        runs = [plan(job, method, options, folder) for job in jobs for method in methods]
+        due = [r for r in runs if options.only_seed in (None, r.seed) and not r.file.exists()]
+        for done, run in enumerate(pool.map(lambda run: carry_out(run, options), due), 1):
+            print(f"{done}/{len(due)} {run.name}", file=sys.stderr)
+        if missing := sorted({run.seed for run in runs if not run.file.exists()}):
+            print("The figure waits for the seeds", *missing, file=sys.stderr)
+            sys.exit(0)
+        gather(runs, list(dict.fromkeys(job.case for job in jobs)), options.traces)
 
 
 def load(path: Path, methods: list[Method]) -> Traces:
@@ -167,7 +218,8 @@ def save(figure: Any, path: Path) -> None:
     margin = 0.4 / figure.get_figheight()
     figure.get_layout_engine().set(rect=(0, 0, 1, 1 - margin))
     figure.legend(handles, labels, loc="upper center", ncol=len(labels), frameon=False)
-    figure.savefig(path, dpi=90)
+    with replacing(path) as unfinished:
+        figure.savefig(unfinished, dpi=90)
 
 
 def describe(traces: list[Trace]) -> str:
