@@ -79,7 +79,7 @@ class Parser {
     CLI::App& generate = *app_.add_subcommand("generate", "Write a built-in model");
     generate.add_option("SPEC", arguments_.model, "A family and its parameters")->required();
     add_model_output(generate);
-    add_json(generate);
+    add_common(generate);
     generate.footer(generator_help() +
                     "\nExample:\n  valuerank generate gen:garnet,n=1e6,seed=1 -o garnet.h5");
   }
@@ -159,7 +159,7 @@ class Parser {
     app.add_option("MODEL", arguments_.model,
                    "A file, or a spec such as gen:garnet,n=1e6 (see generate --help)")
         ->required();
-    add_json(app);
+    add_common(app);
     ReadOptions& read = arguments_.read;
     const char* group = "Reading the model";
     app.add_option("--format", read.format, input_formats() + "; else the content decides")
@@ -196,8 +196,13 @@ class Parser {
         ->excludes(maximize);
   }
 
-  void add_json(CLI::App& app) {
+  void add_common(CLI::App& app) {
     app.add_flag("--json", arguments_.json, "Print the summary as JSON");
+    app.add_option_function<std::uint64_t>(
+           "--memory-per-rank", [this](std::uint64_t bytes) { arguments_.memory_per_rank = bytes; },
+           "The memory to count on, such as 2GB, in place of what is free")
+        ->transform(CLI::AsSizeValue(true).description(""))
+        ->type_name("SIZE");
   }
 
   void add_output(CLI::App& app) {

@@ -28,6 +28,7 @@ struct Arguments {
   std::vector<Part> dropped;
   bool json = false;
   bool trace = false;
+  std::optional<double> memory_per_rank;  ///< In bytes.
   std::optional<std::string> checkpoint;
   double checkpoint_seconds = 600;
 

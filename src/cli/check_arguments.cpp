@@ -25,6 +25,8 @@ void check_ranges(const Arguments& arguments) {
           "--discount must be from 0 to 1");
   require(is_positive(solver.tolerance), "--tol must be a number above 0");
   require(is_positive(solver.residual_tolerance), "--residual-tol must be a number above 0");
+  require(arguments.memory_per_rank.value_or(1e9) >= 150e6,
+          "--memory-per-rank must be at least 150MB; give it with its unit, such as 2GB");
   require(solver.max_work >= 0, "--max-work must be at least 0");
   require(arguments.sampling.confidence > 0 && arguments.sampling.confidence < 1,
           "--confidence must be above 0 and below 1, such as 0.99");

@@ -5,6 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
+#include "cli/memory_report.hpp"
+#include "valuerank/generators/generate.hpp"
 
 namespace valuerank {
 namespace {
@@ -89,10 +91,55 @@ void describe(const ModelFile& file, Summary& summary) {
   summary.add_notes(file.notes);
 }
 
+// Collective. Answers from the spec or the header alone where the model is too large to read, and
+// returns whether it has.
+bool describe_unread(const Communicator& communicator, const Arguments& arguments,
+                     Summary& summary) {
+  // Building more takes minutes, and a spec has no contents to be wrong.
+  constexpr double most_built = 2e8;
+  const std::optional<StatedSize> stated = size_before_loading(communicator, arguments);
+  // The loader refuses more states by name.
+  if (!stated || stated->size.states >= static_cast<double>(std::numeric_limits<Index>::max()))
+    return false;
+  const ModelSize& size = stated->size;
+  const bool bare_spec =
+      is_generator_spec(arguments.model) && !arguments.alters_model() && !arguments.policy;
+  const std::optional<std::string> obstacle = obstacle_to_reading(communicator, arguments, *stated);
+  if (!obstacle && !(bare_spec && size.transitions > most_built)) return false;
+
+  const bool is_mdp = size.rows > size.states;
+  std::string sizes;
+  const auto add_size = [&](const char* name, double count) {
+    summary.add(name, static_cast<Count>(std::min(count, 0x1p62)));
+    sizes += fmt::format("{:.0f} {}, ", count, name);
+  };
+  if (size.states > 0) add_size("states", size.states);
+  if (is_mdp) add_size("choices", size.rows);
+  add_size("transitions", size.transitions);
+  summary.add("format", stated->format);
+  if (size.states > 0) summary.add("kind", std::string(is_mdp ? "mdp" : "chain"));
+  summary.add("contents_checked", false);
+  summary.say(fmt::format("{}: {}by {}", arguments.model, sizes,
+                          stated->sampled                      ? "a sample of its lines"
+                          : is_generator_spec(arguments.model) ? "its spec"
+                                                               : "its header"));
+  describe_needs(communicator, arguments, stated->at_most(), summary);
+  summary.end_load();
+  summary.end_solve("none", Outcome{.converged = bare_spec});
+  summary.add_list("problems", {});
+  summary.say(bare_spec ? "the spec is sound; the model is large, and was not built or checked"
+                        : "the contents were NOT checked, since they do not fit here");
+  summary.finish();
+  if (!bare_spec) throw SharedError(Fault::internal, obstacle.value_or(""));
+  return true;
+}
+
 }  // namespace
 
 bool run_check(const Communicator& communicator, const Arguments& arguments) {
   Summary summary(communicator, arguments);
+  if (describe_unread(communicator, arguments, summary)) return true;
+  summary.add("contents_checked", true);
   ReadOptions options = arguments.read;
   options.row_sums = RowSums::one_if_meant;
   options.problems = std::make_shared<Problems>(most_listed);
@@ -100,6 +147,7 @@ bool run_check(const Communicator& communicator, const Arguments& arguments) {
   try {
     ModelFile file = load_model(communicator, arguments, options, true);
     describe(file, summary);
+    describe_needs(communicator, arguments, ModelSize::of(file.model), summary);
     under_policy(std::move(file), arguments, options);
   } catch (const SharedError& error) {
     if (error.fault() != Fault::bad_input) throw;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "cli/memory_needs.hpp"
 #include "valuerank/base/parse.hpp"
 #include "valuerank/generators/generate.hpp"
 #include "valuerank/io/read_table.hpp"
@@ -172,6 +173,7 @@ LoadedChain load_chain(const Communicator& communicator, const Arguments& argume
   Buffer<double> rewards;
   if (purpose == Purpose::rewards) rewards = take_rewards(model, arguments);
   model.choices.reset();
+  require_memory_to_solve(arguments, model, rewards);
   Placement states = place_states(model, arguments, summary);
   if (purpose == Purpose::rewards) rewards = states.apply(std::move(rewards));
   return {Graph(states.partition(), take_renumbered_rows(model, states)), std::move(states),

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/memory_needs.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/io/result.hpp"
 #include "valuerank/parallel/petsc.hpp"
@@ -36,6 +37,9 @@ int run(const Communicator& world, const Arguments& arguments) {
     check_writable(world, *arguments.output);
   }
   if (arguments.partitioner == Partitioner::scotch) require_scotch();
+  // These two first find out what they have to do.
+  if (arguments.command != "check" && arguments.command != "verify")
+    require_memory_to_start(world, arguments);
   const Command command = arguments.solver.method == Method::monte_carlo
                               ? run_monte_carlo
                               : choice_in(commands, arguments.command).value();

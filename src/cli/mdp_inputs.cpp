@@ -1,5 +1,6 @@
 #include "cli/mdp_inputs.hpp"
 
+#include "cli/memory_needs.hpp"
 #include "valuerank/io/read_table.hpp"
 #include "valuerank/io/result_columns.hpp"
 #include "valuerank/model/repartition.hpp"
@@ -51,6 +52,7 @@ LoadedMdp load_mdp(const Communicator& communicator, const Arguments& arguments,
   }
   Buffer<double> rewards;
   if (!arguments.reach) rewards = take_rewards(model, arguments);
+  require_memory_to_solve(arguments, model, rewards);
 
   Placement states = place_states(model, arguments, summary);
   SparseRows rows = take_renumbered_rows(model, states);

@@ -1,6 +1,7 @@
 #include "cli/check_arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/mdp_inputs.hpp"
+#include "cli/memory_needs.hpp"
 #include "cli/problem_record.hpp"
 #include "cli/summary.hpp"
 #include "valuerank/base/names.hpp"
@@ -168,6 +169,7 @@ bool run_verify(const Communicator& communicator, const Arguments& arguments) {
   check_problem(problem, stored);
   const bool of_optimum = claims_optimum(communicator, arguments, problem);
   problem.minimize = of_optimum ? std::optional(problem.minimizes()) : std::nullopt;
+  require_memory_to_start(communicator, problem);
   Summary summary(communicator, problem);
   const auto check = !of_optimum                     ? check_chain
                      : is_sticky_spec(problem.model) ? check_sticky_walk

@@ -7,7 +7,8 @@
 
 namespace valuerank::generators {
 
-Partition share_states(const Communicator& communicator, double states, double entries_per_state) {
+Partition share_states(const Communicator& communicator, const ModelSize& size) {
+  const double states = size.states;
   communicator.agree([&] {
     constexpr Index limit = std::numeric_limits<Index>::max();
     if (states >= static_cast<double>(limit)) {
@@ -16,7 +17,7 @@ Partition share_states(const Communicator& communicator, double states, double e
                               "{}; build against a PETSc with 64-bit indices",
                               states, limit));
     }
-    const double entries = states * entries_per_state;
+    const double entries = size.transitions;
     const double ranks_needed = std::ceil(entries / static_cast<double>(limit));
     if (ranks_needed > communicator.size()) {
       throw Error(Fault::usage,

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <string_view>
 #include <vector>
 
 #include "valuerank/base/random.hpp"
-#include "valuerank/model/model.hpp"
+#include "valuerank/model/memory_estimate.hpp"
 
 namespace valuerank::generators {
 
@@ -29,6 +30,8 @@ struct Family {
   std::string_view name;
   std::string_view summary;
   std::vector<Parameter> parameters;  ///< Those besides `n` and `seed`.
+  /// Repeats, which will be merged, count among the transitions.
+  ModelSize (*size)(const Settings&);
   /// Collective.
   Model (*build)(const Communicator&, const Settings&);
   /// Collective. The same model with its stickiness open to choice, where it has one.
@@ -62,7 +65,10 @@ class Seed {
 };
 
 /// Collective. Even shares of the states, or a usage error where the indices are too narrow.
-Partition share_states(const Communicator& communicator, double states, double entries_per_state);
+Partition share_states(const Communicator& communicator, const ModelSize& size);
+
+/// The side of the square with about `n` cells.
+inline double side_of(const Settings& settings) { return std::round(std::sqrt(settings.at("n"))); }
 
 /// Collective. Shares of the states with about equal sums of `degrees`, which move to their owners.
 Partition balance_by_degree(const Partition& partition, Buffer<Index>& degrees);

@@ -32,11 +32,16 @@ void draw_cuts(KeyedRandom& random, Index count, std::vector<double>& cuts) {
   cuts.push_back(1);
 }
 
+ModelSize size(const Settings& settings) {
+  const double n = settings.at("n");
+  return ModelSize::uniform(n, settings.at("actions"), std::min(settings.at("successors"), n), 1);
+}
+
 Model build(const Communicator& communicator, const Settings& settings) {
   const Seed seed(settings);
   const auto successors = static_cast<Index>(std::min(settings.at("successors"), settings.at("n")));
   const auto actions = static_cast<Index>(settings.at("actions"));
-  const Partition partition = share_states(communicator, settings.at("n"), actions * successors);
+  const Partition partition = share_states(communicator, size(settings));
   std::vector<Index> targets;
   std::vector<double> cuts;
   const auto fill_row = [&](Index state, Index action, SparseRows& rows) {
@@ -57,6 +62,7 @@ Family garnet_family() {
           "random successors with random probabilities; rewards uniform in [0, 1]",
           {{"successors", Parameter::Kind::whole, 10, 1, 1000, "distinct successors per action"},
            {"actions", Parameter::Kind::whole, 1, 1, 1000, "actions per state; 1 gives a chain"}},
+          size,
           build};
 }
 

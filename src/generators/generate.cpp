@@ -128,6 +128,11 @@ Model generate(const Communicator& communicator, std::string_view spec) {
   return family->build(communicator, settings);
 }
 
+ModelSize generated_size(const Communicator& communicator, std::string_view spec) {
+  const auto [family, settings] = parse_spec(communicator, spec);
+  return family->size(settings);
+}
+
 bool is_sticky_spec(std::string_view text) { return text.starts_with("gen:sticky-"); }
 
 StickyWalk generate_sticky_walk(const Communicator& communicator, std::string_view spec) {

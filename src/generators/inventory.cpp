@@ -27,11 +27,14 @@ std::array<double, customers + 1> binomial_demand() {
   return rounded;
 }
 
+ModelSize size(const Settings& settings) {
+  return ModelSize::uniform(settings.at("n"), order_sizes, customers + 1, 0);
+}
+
 // The state is the stock, on which the holding cost is paid. The order arrives before the
 // customers do, and what does not fit is paid for and lost.
 Model build(const Communicator& communicator, const Settings& settings) {
-  const Partition partition =
-      share_states(communicator, settings.at("n"), order_sizes * (customers + 1));
+  const Partition partition = share_states(communicator, size(settings));
   const std::array chance = binomial_demand();
   const auto fill_row = [&](Index stock, Index order, SparseRows& rows) {
     const Index on_offer = stock + std::min(order, partition.states() - 1 - stock);
@@ -52,6 +55,7 @@ Family inventory_family() {
   return {"inventory",
           "a stock below n; orders of 0 to 19; demand Binomial(24, 0.4); the reward is the profit",
           {},
+          size,
           build};
 }
 

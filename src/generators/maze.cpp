@@ -47,11 +47,16 @@ class Grid {
   Seed seed_;
 };
 
+constexpr Index outcomes = 3;
+
+ModelSize size(const Settings& settings) {
+  return ModelSize::uniform(std::pow(side_of(settings), 2), move_count, outcomes,
+                            settings.at("shuffle"));
+}
+
 Model build(const Communicator& communicator, const Settings& settings) {
-  constexpr Index outcomes = 3;
-  const double side = std::round(std::sqrt(settings.at("n")));
-  const Partition partition = share_states(communicator, side * side, move_count * outcomes);
-  const Grid grid(static_cast<Index>(side), settings);
+  const Partition partition = share_states(communicator, size(settings));
+  const Grid grid(static_cast<Index>(side_of(settings)), settings);
   const Shuffle shuffle(partition.states(), Seed(settings).random(Purpose::shuffle, 0));
   const bool shuffled = settings.at("shuffle") != 0;
   const auto state_of = [&](Index cell) { return shuffled ? shuffle.forward(cell) : cell; };
@@ -90,6 +95,7 @@ Family maze_family() {
             "share of cells that can be left but not entered; none in the goal's row"},
            {"shuffle", Parameter::Kind::whole, 0, 0, 1,
             "0 numbers the cells by rows with the goal last, and 1 at random"}},
+          size,
           build};
 }
 

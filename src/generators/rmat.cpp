@@ -91,9 +91,14 @@ class EdgeDistribution {
   double in_range_ = 0;
 };
 
+ModelSize size(const Settings& settings) {
+  // Hubs take so many of the edges that only a bound on the ghosts is known.
+  return ModelSize::uniform(settings.at("n"), 1, settings.at("edges"), {});
+}
+
 Model build(const Communicator& communicator, const Settings& settings) {
   const Seed seed(settings);
-  const Partition even = share_states(communicator, settings.at("n"), settings.at("edges"));
+  const Partition even = share_states(communicator, size(settings));
   const double all_edges = settings.at("n") * settings.at("edges");
   const EdgeDistribution distribution(even.states());
   const Shuffle shuffle(even.states(), seed.random(Purpose::shuffle, 0));
@@ -128,6 +133,7 @@ Family rmat_family() {
   return {"rmat",
           "a uniform walk on a skewed directed graph, ids shuffled; rewards uniform in [0, 1]",
           {{"edges", Parameter::Kind::real, 16, 0, 1e4, "mean edges per node, repeats included"}},
+          size,
           build};
 }
 

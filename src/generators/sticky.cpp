@@ -52,9 +52,24 @@ SparseRows take_rows(UndirectedGraph& graph, std::span<const double> stickiness)
   return rows;
 }
 
+// Each node has a self-loop too.
+ModelSize size_of_random(double nodes, double degree) {
+  return ModelSize::uniform(nodes, 1, std::min(degree + 1, nodes), degree / (degree + 1));
+}
+ModelSize size_of_er(const Settings& settings) {
+  return size_of_random(settings.at("n"), settings.at("degree"));
+}
+ModelSize size_of_pa(const Settings& settings) {
+  return size_of_random(settings.at("n"), 2 * settings.at("edges"));
+}
+ModelSize size_of_grid(const Settings& settings) {
+  const double side = side_of(settings);
+  return {side * side, side * side, side * (5 * side - 4), 0};
+}
+
 StickyGraph build_er(const Communicator& communicator, const Settings& settings) {
   const double degree = settings.at("degree");
-  const Partition even = share_states(communicator, settings.at("n"), degree + 1);
+  const Partition even = share_states(communicator, size_of_er(settings));
   UndirectedGraph graph = erdos_renyi(even, degree, Seed(settings));
   Buffer<double> beta = uniform_rewards(graph.partition, Seed(settings));
   return sticky_walk(std::move(graph), std::move(beta), settings);
@@ -62,16 +77,15 @@ StickyGraph build_er(const Communicator& communicator, const Settings& settings)
 
 StickyGraph build_pa(const Communicator& communicator, const Settings& settings) {
   const auto edges = static_cast<Index>(settings.at("edges"));
-  const Partition even = share_states(communicator, settings.at("n"), 2 * edges + 1);
+  const Partition even = share_states(communicator, size_of_pa(settings));
   UndirectedGraph graph = preferential_attachment(even, edges, Seed(settings));
   Buffer<double> beta = beta_near_hub(graph);
   return sticky_walk(std::move(graph), std::move(beta), settings);
 }
 
 StickyGraph build_grid(const Communicator& communicator, const Settings& settings) {
-  const double rounded = std::round(std::sqrt(settings.at("n")));
-  const Partition even = share_states(communicator, rounded * rounded, 5);
-  const auto side = static_cast<Index>(rounded);
+  const Partition even = share_states(communicator, size_of_grid(settings));
+  const auto side = static_cast<Index>(side_of(settings));
   UndirectedGraph graph = square_grid(even, side);
   return sticky_walk(std::move(graph), beta_near_centre(even, side), settings);
 }
@@ -95,6 +109,7 @@ Family sticky_er_family() {
   return {"sticky-er",
           "a sticky walk on a connected Erdos-Renyi graph; random rewards",
           {{"degree", Parameter::Kind::real, 10, 2, 1e4, "mean degree"}, kappa_parameter},
+          size_of_er,
           build_model<build_er>,
           build_er};
 }
@@ -103,16 +118,15 @@ Family sticky_pa_family() {
   return {"sticky-pa",
           "a sticky walk on a preferential-attachment graph; rewards peak at the largest hub",
           {{"edges", Parameter::Kind::whole, 5, 1, 1000, "edges per new node"}, kappa_parameter},
+          size_of_pa,
           build_model<build_pa>,
           build_pa};
 }
 
 Family sticky_grid_family() {
-  return {"sticky-grid",
-          "a sticky walk on a square grid; rewards peak at the centre",
-          {kappa_parameter},
-          build_model<build_grid>,
-          build_grid};
+  return {"sticky-grid",           "a sticky walk on a square grid; rewards peak at the centre",
+          {kappa_parameter},       size_of_grid,
+          build_model<build_grid>, build_grid};
 }
 
 }  // namespace valuerank::generators

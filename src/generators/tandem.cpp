@@ -5,12 +5,16 @@
 namespace valuerank::generators {
 namespace {
 
+constexpr int events = 3;
+
+ModelSize size(const Settings& settings) {
+  return ModelSize::uniform(std::pow(side_of(settings), 2), 1, events, 0);
+}
+
 // With a jobs in the first queue and b in the second, the state is a·places + b.
 Model build(const Communicator& communicator, const Settings& settings) {
-  constexpr int events = 3;
-  const double side = std::round(std::sqrt(settings.at("n")));
-  const Partition partition = share_states(communicator, side * side, events);
-  const auto places = static_cast<Index>(side);
+  const Partition partition = share_states(communicator, size(settings));
+  const auto places = static_cast<Index>(side_of(settings));
   const long double total_rate = static_cast<long double>(settings.at("arrival")) +
                                  settings.at("service1") + settings.at("service2");
   const double arrival = settings.at("arrival") / static_cast<double>(total_rate);
@@ -41,6 +45,7 @@ Family tandem_family() {
           {rate("arrival", 0.3, "rate of arrivals; the three rates are scaled to sum to 1"),
            rate("service1", 0.35, "rate of the first server"),
            rate("service2", 0.35, "rate of the second server")},
+          size,
           build};
 }
 

@@ -16,6 +16,9 @@ struct LoadedModel {
   std::vector<std::string> notes = {};
 };
 
+/// Collective. The name of the format that the options give, or else the content.
+std::string format_of(const TextFile& file, const ReadOptions& options);
+
 // The tests of a format look only at the file's head. The readers are collective.
 
 // These apply `unweighted`, `transpose` and `undirected`.

@@ -35,7 +35,7 @@ std::optional<std::string> excess_of(Count states, Count entries, int ranks) {
     return fmt::format("{} entries are more than this build's limit, {} per rank", entries,
                        most_index);
   }
-  if (states > most_states(ranks) || entries / ranks > memory_limit() / bytes_per_entry) {
+  if (states - entries > most_states(ranks) || entries / ranks > memory_limit() / bytes_per_entry) {
     return fmt::format("{} states and {} entries do not fit in memory; use more nodes", states,
                        entries);
   }

@@ -59,6 +59,14 @@ const Format* choose_format(const TextFile& file, const std::optional<std::strin
   return format;
 }
 
+// Collective.
+const Format* agreed_format(const TextFile& file, const ReadOptions& options) {
+  // An HDF5 file may begin with a user block of any size and content.
+  std::optional<std::string> name = options.format;
+  if (!name && hdf5::is_hdf5(file.communicator(), file.path())) name = "h5";
+  return file.agreed([&](const TextFile& same) { return choose_format(same, name); });
+}
+
 // The model layer refuses some inputs too, and knows nothing of files.
 template <class Read>
 LoadedModel naming_file(const std::string& path, Read read) {
@@ -108,14 +116,14 @@ std::string input_formats() {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string format_of(const TextFile& file, const ReadOptions& options) {
+  return std::string(agreed_format(file, options)->name);
+}
+
 ModelFile read_model(const Communicator& communicator, const std::string& path,
                      const ReadOptions& options) {
   const TextFile file(communicator, path, options.problems);
-  // An HDF5 file may begin with a user block of any size and content.
-  std::optional<std::string> name = options.format;
-  if (!name && hdf5::is_hdf5(communicator, path)) name = "h5";
-  const Format* format =
-      file.agreed([&](const TextFile& same) { return choose_format(same, name); });
+  const Format* format = agreed_format(file, options);
   LoadedModel loaded = naming_file(path, [&] {
     return apply_options(format->read(file, options), path, options, format->applies);
   });

@@ -1,60 +1,46 @@
 #include "valuerank/parallel/memory.hpp"
 
-#include <filesystem>
-#include <fstream>
-#include <string>
+#include <limits>
+
+#include "parallel/memory_pools.hpp"
 
 namespace valuerank {
 namespace {
 
-// The size on a line such as "VmHWM:  1234 kB", or 0 without one.
-Count bytes_listed(const char* path, std::string_view label) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(label)) return std::stoll(line.substr(label.size())) * 1024;
-  }
-  return 0;
-}
+constexpr const char* own_status = "/proc/self/status";
 
-// A batch system limits a job through its control group, or one above it.
-Count within_control_groups(Count free) {
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    std::filesystem::path group = root;
-    for (const auto& part : std::filesystem::path(line.substr(line.find('/')))) {
-      group /= part.relative_path();
-      Count limit = 0;
-      Count used = 0;
-      if (std::ifstream(group / (unified ? "memory.max" : "memory.limit_in_bytes")) >> limit &&
-          std::ifstream(group / (unified ? "memory.current" : "memory.usage_in_bytes")) >> used) {
-        free = std::min(free, limit - used);
-      }
-    }
-  }
-  return free;
-}
-
-int ranks_on_machine(const Communicator& communicator) {
+// Collective. The identities of the pools of all ranks on this machine.
+std::vector<std::string> pools_on_machine(const Communicator& communicator,
+                                          std::span<const MemoryPool> own) {
+  std::vector<std::string> identities;
+  for (const MemoryPool& pool : own) identities.push_back(pool.identity);
+  if (communicator.size() == 1) return identities;
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(communicator.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  const int ranks = Communicator(machine).size();
+  identities = Communicator(machine).gather_texts(identities);
   MPI_Comm_free(&machine);
-  return ranks;
+  return identities;
 }
 
 }  // namespace
 
-Count free_memory_per_rank(const Communicator& communicator) {
-  const Count free = within_control_groups(bytes_listed("/proc/meminfo", "MemAvailable:"));
-  return communicator.min(free / ranks_on_machine(communicator));
+MemoryRoom room_per_rank(const Communicator& communicator) {
+  const std::vector<MemoryPool> pools = memory_pools("/");
+  const std::vector<std::string> all = pools_on_machine(communicator, pools);
+  MemoryRoom own{std::numeric_limits<Count>::max(), MemoryLimit::unknown};
+  for (const auto& [room, identity] : pools) {
+    const Count sharers = identity.empty() ? 1 : std::ranges::count(all, identity);
+    const Count share = std::max<Count>(room.bytes, 0) / sharers;
+    if (share < own.bytes) own = {share, room.limit};
+  }
+  const Count least = communicator.min(own.bytes);
+  const int limit = communicator.max(own.bytes == least ? static_cast<int>(own.limit) : 0);
+  return {limit == 0 ? 0 : least, static_cast<MemoryLimit>(limit)};
 }
 
-Count own_peak_memory() {
-  // getrusage would count the memory of whatever started this process.
-  return bytes_listed("/proc/self/status", "VmHWM:");
-}
+Count own_memory() { return bytes_listed(own_status, "RssAnon:"); }
+
+// getrusage would count the memory of whatever started this process.
+Count own_peak_memory() { return bytes_listed(own_status, "VmHWM:"); }
 
 }  // namespace valuerank

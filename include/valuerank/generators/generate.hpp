@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "valuerank/model/model.hpp"
+#include "valuerank/model/memory_estimate.hpp"
 #include "valuerank/model/sticky_walk.hpp"
 
 namespace valuerank {
@@ -16,6 +16,9 @@ bool is_generator_spec(std::string_view text);
 /// out. It has rewards, its states count from 0, and it is the same to the last bit on any number
 /// of ranks. Each row sums to 1 or is empty. A bad spec is a usage error.
 Model generate(const Communicator& communicator, std::string_view spec);
+
+/// Collective. Its size, without building it. Repeats count among the transitions.
+ModelSize generated_size(const Communicator& communicator, std::string_view spec);
 
 /// Whether `text` names a sticky walk, whose action in each state is a number in [0, 1).
 bool is_sticky_spec(std::string_view text);

@@ -35,6 +35,7 @@ class BinaryMatrix {
   [[nodiscard]] Count rows() const { return rows_; }
   [[nodiscard]] Count columns() const { return columns_; }
   [[nodiscard]] Count entries() const { return entries_; }
+  [[nodiscard]] bool is_dense() const { return dense_; }
 
   /// These are collective, and the ranks' ranges of rows follow each other and cover all.
   /// Where each row starts among all entries, and where the last ends.
