@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "kernels/counting_sort.hpp"
 #include "valuerank/kernels/sweep_layout.hpp"
 #include "valuerank/kernels/vectors.hpp"
 
@@ -28,13 +29,13 @@ class SweepLayout<Real>::Builder {
                                                          equation.matrix.entries() + simd_width))),
         own_lagged_bin_(plan_.all_blocks() + 1),
         self_loop_bin_(plan_.all_blocks() + 2),
-        cursors_(self_loop_bin_ + 1, 0) {}
+        sort_(self_loop_bin_ + 1) {}
 
   void build() {
     make_diagonals();
     if (offsets_.empty()) layout_.earlier_entries_.assign(layout_.length_, 0);
     // Pages that stay untouched cost nothing.
-    layout_.entries_.resize(equation_.matrix.entries() + prefetch_distance);
+    layout_.entries_.resize(equation_.matrix.entries() + 2 * fullest_block() + prefetch_distance);
     for (Part* part : {&layout_.lower_, &layout_.upper_, &layout_.lagged_}) {
       if (may_bin_) part->bins.reserve(equation_.matrix.entries() / 4 * 5);
     }
@@ -60,6 +61,21 @@ class SweepLayout<Real>::Builder {
     Count shift;  // From a ghost to its place in the work vector.
     bool earlier, later;
   };
+  struct RowRange {
+    Index first, end;
+  };
+
+  // Its number of local entries.
+  [[nodiscard]] Count fullest_block() const {
+    const auto start = [&](Index block) {
+      return equation_.matrix.local.offsets[std::min(layout_.first_row(block), equation_.rows())];
+    };
+    Index most = 0;
+    for (Index block = 0; block < plan_.owned_blocks(); ++block) {
+      most = std::max(most, start(block + 1) - start(block));
+    }
+    return most;
+  }
 
   void make_diagonals() {
     for (const Index offset : offsets_) {
@@ -84,11 +100,11 @@ class SweepLayout<Real>::Builder {
 
   // Calls visit(bin, place of the source in the work vector, entry of M, its aim).
   template <class Visit>
-  void for_each_remote(Index row, Visit visit) const {
+  void for_each_remote(RowRange rows, Visit visit) const {
     if (aims_.empty()) return;
     const RowsView& remote = equation_.matrix.remote;
     const int bits = plan_.block_bits();
-    for (Index k = remote.offsets[row], stop = remote.offsets[row + 1]; k < stop; ++k) {
+    for (Index k = remote.offsets[rows.first], stop = remote.offsets[rows.end]; k < stop; ++k) {
       const Aim aim = aims_[plan_.run_of(remote.columns[k])];
       const Count place = remote.columns[k] + aim.shift;
       visit(static_cast<Index>(place >> bits) + 1, place, remote.values[k], aim);
@@ -110,12 +126,6 @@ class SweepLayout<Real>::Builder {
                          columns.back() - columns.front() <= cached_length_);
   }
 
-  void count(Index bin) {
-    if (cursors_[bin]++ == 0) [[unlikely]] {
-      bins_.push_back(bin);
-    }
-  }
-
   void set_pivot(Index row, double pivot) {
     const double inverse_pivot = 1 / pivot;
     layout_.inverse_pivots_[row] = static_cast<Real>(inverse_pivot);
@@ -123,37 +133,57 @@ class SweepLayout<Real>::Builder {
   }
 
   void add_stray(const Stray& stray) {
-    count(stray.bin);
+    sort_.count(stray.bin);
     strays_.push_back(stray);
   }
 
-  // Returns its number of entries in L.
-  Index add_long_row(Index row) {
+  void add_long_row(Index row) {
     earlier_remote_.clear();
     later_remote_.clear();
-    for_each_remote(row, [&](Index bin, Count place, double value, Aim aim) {
+    for_each_remote({row, row + 1}, [&](Index bin, Count place, double value, Aim aim) {
       if (!aim.earlier && !aim.later) return add_stray({bin, row, place, value});
       (aim.earlier ? earlier_remote_ : later_remote_)
           .push_back({static_cast<std::int32_t>(place), value});
     });
     set_pivot(row, layout_.long_rows_.add(equation_, row, earlier_remote_, later_remote_));
     const LongRows::Half lower = layout_.long_rows_.last().lower;
-    return lower.end - lower.begin;
+    layout_.earlier_entries_[row] = static_cast<Real>(lower.end - lower.begin);
   }
 
-  // The same for a row that will go to tiles, whose entries it counts.
-  Index add_tiled_row(Index row) {
-    Index earlier = 0;
-    set_pivot(row, equation_.pivot(row, [&](Index column) {
-      count(bin_of_local(row, column));
-      earlier += column < row ? 1 : 0;
-    }));
-    for_each_remote(row, [&](Index bin, Count, double, Aim aim) {
-      count(bin);
-      earlier += aim.earlier ? 1 : 0;
-    });
-    if (equation_.matrix.length(row) > 0) tiled_rows_.push_back(row);
-    return earlier;
+  // This pays no heed to where a row ends, which is several times as fast. So each of the three
+  // bins for the block's own states gets room for them all.
+  void count_tiled(Index block) {
+    const RowsView local = equation_.matrix.local;
+    const int bits = plan_.block_bits();
+    Count* counts = sort_.counts();
+    for (const RowRange rows : tiled_rows_) {
+      for (Index k = local.offsets[rows.first], stop = local.offsets[rows.end]; k < stop; ++k) {
+        const Index source = local.columns[k] >> bits;
+        ++counts[source + static_cast<Index>(source > block)];
+      }
+      for_each_remote(rows, [counts](Index bin, Count, double, Aim) { ++counts[bin]; });
+    }
+    counts[block + 1] = counts[self_loop_bin_] = counts[block];
+  }
+
+  template <class Store>
+  [[gnu::noinline]] void store_tiled(RowRange rows, Store store) {
+    const RowsView local = equation_.matrix.local;
+    for (Index row = rows.first; row < rows.end; ++row) {
+      __builtin_prefetch(local.values.data() + local.offsets[row] + 256);
+      set_pivot(row, equation_.pivot(row));
+      Index earlier = 0;
+      for (Index k = local.offsets[row], stop = local.offsets[row + 1]; k < stop; ++k) {
+        const Index column = local.columns[k];
+        store(bin_of_local(row, column), row, column, local.values[k]);
+        earlier += column < row ? 1 : 0;
+      }
+      for_each_remote({row, row + 1}, [&](Index bin, Count place, double value, Aim aim) {
+        store(bin, row, place, value);
+        earlier += aim.earlier ? 1 : 0;
+      });
+      layout_.earlier_entries_[row] = static_cast<Real>(earlier);
+    }
   }
 
   void add_banded_row(Index row) {
@@ -174,7 +204,7 @@ class SweepLayout<Real>::Builder {
             {inside ? own_lagged_bin_ : bin_of_local(row, column), row, column, local.values[k]});
       }
     }
-    for_each_remote(row, [&](Index bin, Count place, double value, Aim) {
+    for_each_remote({row, row + 1}, [&](Index bin, Count place, double value, Aim) {
       add_stray({bin, row, place, value});
     });
   }
@@ -185,22 +215,23 @@ class SweepLayout<Real>::Builder {
     scales_.resize(end_ - first_);
     strays_.clear();
     tiled_rows_.clear();
-    bins_.clear();
     for (Index row = first_; row < end_; ++row) {
       if (!equation_.is_active(row)) continue;
-      if (offsets_.empty()) {
-        layout_.earlier_entries_[row] =
-            static_cast<Real>(is_long(row) ? add_long_row(row) : add_tiled_row(row));
-      } else {
+      if (!offsets_.empty()) {
         add_banded_row(row);
+      } else if (is_long(row)) {
+        add_long_row(row);
+      } else if (!tiled_rows_.empty() && tiled_rows_.back().end == row) {
+        ++tiled_rows_.back().end;
+      } else {
+        tiled_rows_.push_back({row, row + 1});
       }
     }
     layout_.long_rows_.end_block();
-    std::ranges::sort(bins_);
-    Count next = used_;
-    for (const Index bin : bins_) next += std::exchange(cursors_[bin], next);
+    if (!tiled_rows_.empty()) count_tiled(block);
+    sort_.lay_out(used_);
 
-    const auto store = [entries = layout_.entries_.data(), cursors = cursors_.data(),
+    const auto store = [entries = layout_.entries_.data(), cursors = sort_.cursors(),
                         scales = scales_.data(), first = first_, mask = plan_.start_of(1) - 1](
                            Index bin, Index row, Count source, double value) {
       TileEntry<Real>* entry = entries + cursors[bin]++;
@@ -208,14 +239,7 @@ class SweepLayout<Real>::Builder {
       *entry = {static_cast<std::uint16_t>(row - first), static_cast<std::uint16_t>(source & mask),
                 static_cast<Real>(scales[row - first] * value)};
     };
-    const RowsView local = equation_.matrix.local;
-    for (const Index row : tiled_rows_) {
-      for (Index k = local.offsets[row], stop = local.offsets[row + 1]; k < stop; ++k) {
-        store(bin_of_local(row, local.columns[k]), row, local.columns[k], local.values[k]);
-      }
-      for_each_remote(
-          row, [&](Index bin, Count place, double value, Aim) { store(bin, row, place, value); });
-    }
+    for (const RowRange rows : tiled_rows_) store_tiled(rows, store);
     for (const Stray& stray : strays_) store(stray.bin, stray.row, stray.source, stray.value);
     make_tiles(stage, block);
   }
@@ -230,9 +254,10 @@ class SweepLayout<Real>::Builder {
 
   void add_tile(Part& part, Index source, std::span<TileEntry<Real>> entries) {
     if constexpr (std::is_same_v<Real, float>) {
-      // Fetching a source block costs as much as sending messages for a third of its states.
-      if (may_bin_ && std::ssize(entries) < plan_.start_of(1) / 3)
+      // Fetching a source block costs about as much as a message for each of its states.
+      if (may_bin_ && std::ssize(entries) < plan_.start_of(1)) {
         return part.bins.add(source, entries);
+      }
     }
     part.tiles.add({keep(entries), source});
   }
@@ -240,24 +265,22 @@ class SweepLayout<Real>::Builder {
   void make_tiles(int stage, Index block) {
     std::span<TileEntry<Real>> own_lower;
     std::span<TileEntry<Real>> own_upper;
-    Count begin = used_;
-    for (const Index bin : bins_) {
-      const Count end = std::exchange(cursors_[bin], 0);
-      const auto entries = std::span(layout_.entries_).subspan(begin, end - begin);
-      begin = end;
-      if (bin == block) {
-        own_lower = keep(entries);
-      } else if (bin == block + 1) {
-        own_upper = keep(entries);
-      } else if (bin == own_lagged_bin_) {
-        layout_.lagged_.tiles.add({keep(entries), block});
-      } else if (bin != self_loop_bin_) {
-        const Index source = bin < block ? bin : bin - 1;
-        Part& part = part_for(stage, block, source);
-        if (&part == &layout_.lagged_) layout_.lagged_entries_ += std::ssize(entries);
-        add_tile(part, source, entries);
-      }
-    }
+    sort_.hand_over(std::span(layout_.entries_),
+                    [&](Index bin, std::span<TileEntry<Real>> entries) {
+                      if (bin == block) {
+                        own_lower = keep(entries);
+                      } else if (bin == block + 1) {
+                        own_upper = keep(entries);
+                      } else if (bin == own_lagged_bin_) {
+                        layout_.lagged_.tiles.add({keep(entries), block});
+                      } else if (bin != self_loop_bin_) {
+                        const Index source = bin < block ? bin : bin - 1;
+                        Part& part = part_for(stage, block, source);
+                        if (&part == &layout_.lagged_)
+                          layout_.lagged_entries_ += std::ssize(entries);
+                        add_tile(part, source, entries);
+                      }
+                    });
     std::ranges::reverse(own_upper);
     layout_.triangles_.push_back({own_lower, own_upper});
     for (Part* part : {&layout_.lower_, &layout_.upper_, &layout_.lagged_}) {
@@ -289,12 +312,11 @@ class SweepLayout<Real>::Builder {
 
   // Of the current block.
   Index first_ = 0, end_ = 0;
-  std::vector<Index> tiled_rows_;
+  std::vector<RowRange> tiled_rows_;
   std::vector<double> scales_;  // c/D
   std::vector<Stray> strays_;
   std::vector<LongRows::Remote> earlier_remote_, later_remote_;
-  std::vector<Index> bins_;
-  std::vector<Count> cursors_;
+  CountingSort sort_;
 };
 
 }  // namespace valuerank
