@@ -3,7 +3,7 @@
 
 import argparse
 
-from benchmarks import compare, formats, report, solve
+from benchmarks import compare, formats, growth, report, solve
 
 STEPS = {
     "tune": (compare, "make the models and find the peers' best settings, ahead of `run`"),
@@ -11,6 +11,7 @@ STEPS = {
     "report": (report, "make tables and a plot of the results of `run`"),
     "solve": (solve, "time `solve` beside madupite and MDPSolver"),
     "formats": (formats, "time the readers and writers"),
+    "growth": (growth, "time the main job as the model or the number of ranks grows"),
 }
 
 
