@@ -64,6 +64,11 @@ add_test(NAME cli.experiments COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE
 set_tests_properties(cli.experiments PROPERTIES PROCESSORS 2 TIMEOUT 600 ENVIRONMENT
                      "VALUERANK=$<TARGET_FILE:valuerank>")
 
+add_test(NAME cli.checkpoints COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
+                                      ${CMAKE_CURRENT_SOURCE_DIR}/cli/checkpoints.py)
+set_tests_properties(cli.checkpoints PROPERTIES PROCESSORS 3 TIMEOUT 600 ENVIRONMENT
+  "VALUERANK=$<TARGET_FILE:valuerank>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+
 add_custom_target(benchmark_programs ALL DEPENDS petsc_driver bandwidth)
 add_test(NAME cli.benchmark COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/benchmark.py)
 set_tests_properties(cli.benchmark PROPERTIES TIMEOUT 600 ENVIRONMENT

@@ -275,6 +275,12 @@ class Parser {
     app.add_option("--residual-tol", solver.residual_tolerance, "Stop on this l1 residual instead");
     app.add_option("--max-work", solver.max_work, "At most this many passes over the transitions");
     app.add_option("--initial", arguments_.initial, "Start from an earlier result");
+    CLI::Option* checkpoint =
+        app.add_option("--checkpoint", arguments_.checkpoint,
+                       "Save progress to this file, and resume from it; SIGUSR1 saves and stops");
+    app.add_option("--checkpoint-every", arguments_.checkpoint_seconds, "Seconds between saves")
+        ->capture_default_str()
+        ->needs(checkpoint);
     app.add_flag("--trace", arguments_.trace, "Record the course of the solve in an HDF5 result");
     add_partition(app);
     add_choice(app, "--method", method_names, help::method_help,

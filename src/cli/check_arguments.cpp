@@ -16,6 +16,16 @@ void require(bool condition, const char* message) {
 bool is_fraction(std::optional<double> x) { return !x || (*x >= 0 && *x < 1); }
 bool is_positive(std::optional<double> x) { return !x || (*x > 0 && std::isfinite(*x)); }
 
+bool same_file(const std::optional<std::string>& one, const std::string& other) {
+  const auto full_name = [](const std::string& name) {
+    std::error_code unknown;
+    const auto full =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(name, unknown), unknown);
+    return unknown ? std::filesystem::path(name) : full;
+  };
+  return one && full_name(*one) == full_name(other);
+}
+
 void check_ranges(const Arguments& arguments) {
   const SolverOptions& solver = arguments.solver;
   require(arguments.damping != 1,
@@ -44,9 +54,18 @@ void check_solve(const Arguments& arguments) {
   if (!arguments.q_values) return;
   require(!is_sticky_spec(arguments.model),
           "--q-values needs a list of actions, and a sticky walk takes any stickiness in [0, 1)");
-  require(!arguments.output || std::filesystem::path(*arguments.output).lexically_normal() !=
-                                   std::filesystem::path(*arguments.q_values).lexically_normal(),
+  require(!same_file(arguments.output, *arguments.q_values),
           "--q-values needs another file than -o");
+}
+
+void check_checkpoint_options(const Arguments& arguments) {
+  const std::string& path = arguments.checkpoint.value();
+  require(!path.empty(), "--checkpoint needs the name of a file");
+  require(arguments.checkpoint_seconds >= 0, "--checkpoint-every must be at least 0");
+  require(!same_file(arguments.output, path) && !same_file(arguments.q_values, path),
+          "--checkpoint needs another file than -o and --q-values");
+  require(arguments.solver.method != Method::monte_carlo,
+          "--method monte-carlo has no starting point to save, so it takes no --checkpoint");
 }
 
 void check_method(const Arguments& arguments) {
@@ -84,6 +103,7 @@ void check_arguments(const Arguments& arguments) {
   check_criterion(arguments);
   check_method(arguments);
   if (arguments.command == "solve") check_solve(arguments);
+  if (arguments.checkpoint) check_checkpoint_options(arguments);
   require(!arguments.trace || (arguments.output && has_hdf5_extension(*arguments.output)),
           "--trace needs an HDF5 result to go into, such as -o result.h5");
 }

@@ -10,7 +10,8 @@ constexpr const char* overview = R"(Examples:
   valuerank stationary roads.mtx --normalize -o stationary.h5
   valuerank solve examples/machine-mdp.csv --discount 0.95 -o policy.csv
 
-Exit status: 0 done, 1 internal or I/O failure, 2 usage, 3 bad input, 4 not within tolerance.
+Exit status: 0 done, 1 internal or I/O failure, 2 usage, 3 bad input, 4 not within tolerance,
+85 stopped at a checkpoint.
 `valuerank COMMAND --help` lists a command's options.)";
 
 constexpr const char* evaluate_examples = R"(Examples:

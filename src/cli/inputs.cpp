@@ -160,7 +160,7 @@ LoadedChain load_chain(const Communicator& communicator, const Arguments& argume
   summary.describe(file.model);
   summary.add_notes(file.notes);
   Model model = under_policy(std::move(file), arguments, options).model;
-  if (arguments.policy) summary.fingerprint().add(model);
+  if (arguments.policy) summary.fingerprint().add_under_policy(model);
   if (model.offers_choice()) {
     if (purpose != Purpose::structure) {
       throw SharedError(Fault::usage,
@@ -184,7 +184,7 @@ std::optional<Buffer<double>> load_restart(const Arguments& arguments, const Loa
                                            Summary& summary) {
   if (!arguments.restart) return {};
   Buffer<double> restart = restart_weights(arguments, model);
-  summary.fingerprint().add_array<double>(restart);
+  summary.fingerprint().add_array<double>(Input::restart, restart);
   return model.states.apply(std::move(restart));
 }
 
@@ -204,7 +204,7 @@ Buffer<std::uint8_t> load_set(const Arguments& arguments, const Placement& state
   const std::optional<std::string>& listed = arguments.reach ? arguments.reach : arguments.until;
   if (!listed) return {};
   const Buffer<double> marks = indicator_of_set(*listed, states.original(), states.ids(), labels);
-  summary.fingerprint().add_array<double>(marks);
+  summary.fingerprint().add_array<double>(Input::set, marks);
   return states.apply(Buffer<std::uint8_t>(marks.begin(), marks.end()));
 }
 

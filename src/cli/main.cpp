@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "cli/checkpoints.hpp"
 #include "cli/commands.hpp"
 #include "cli/memory_needs.hpp"
 #include "valuerank/base/names.hpp"
@@ -12,6 +13,7 @@ namespace valuerank {
 namespace {
 
 constexpr int not_converged = 4;
+constexpr int stopped_at_checkpoint = 85;
 
 using Command = bool (*)(const Communicator&, const Arguments&);
 constexpr auto commands = std::to_array<std::pair<std::string_view, Command>>({
@@ -37,6 +39,7 @@ int run(const Communicator& world, const Arguments& arguments) {
     check_writable(world, *arguments.output);
   }
   if (arguments.partitioner == Partitioner::scotch) require_scotch();
+  if (arguments.checkpoint) check_checkpoint(world, arguments);
   // These two first find out what they have to do.
   if (arguments.command != "check" && arguments.command != "verify")
     require_memory_to_start(world, arguments);
@@ -78,11 +81,14 @@ int start(const std::vector<std::string>& words) {
   }
 
   const PetscSession session(arguments.petsc);
+  catch_stop_signal();  // Again, since PETSc or MPI may have put its own handler in place.
   const Communicator world = Communicator::world();
   if (misuse) return fail_together(world, *misuse);
   const Rendezvous rendezvous(world);
   try {
     return run(world, arguments);
+  } catch (const StoppedAtCheckpoint&) {
+    return stopped_at_checkpoint;
   } catch (const SharedError& error) {
     return fail_together(world, error);
   } catch (const std::exception&) {
@@ -96,6 +102,7 @@ int start(const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
   // A limit on file sizes should fail the write, which cleans up, and not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  valuerank::catch_stop_signal();
   try {
     return valuerank::start({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "cli/checkpoints.hpp"
 #include "cli/progress_line.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/pagerank/trace.hpp"
@@ -85,6 +86,30 @@ const char* explain(Obstacle obstacle) {
   return "the method has stopped gaining; try another, or a larger --tol";
 }
 
+// Collective. A solve that stops at a checkpoint still has its summary printed.
+Answer solve_or_stop(const Communicator& communicator, const Arguments& arguments, Summary& summary,
+                     SolverOptions options,
+                     const std::function<Answer(const SolverOptions&)>& solve) {
+  double work = 0;
+  try {
+    ProgressLine line(communicator);
+    options.progress = [&](const Progress& progress) {
+      work = progress.work;
+      line.show(progress);
+    };
+    // A signal during the load is answered before any set-up.
+    if (options.checkpoint != nullptr) options.checkpoint->answer(options.checkpoint->call());
+    return solve(options);
+  } catch (const StoppedAtCheckpoint&) {
+    work = communicator.max(work);
+    summary.end_solve(name_in(method_names, options.method), {false, infinity, infinity, work});
+    summary.say(fmt::format("stopped after {:.1f} passes; the same command resumes from {}", work,
+                            arguments.checkpoint.value()));
+    summary.finish();
+    throw;
+  }
+}
+
 }  // namespace
 
 bool solve_and_report(const Arguments& arguments, Summary& summary, const Placement& states,
@@ -93,11 +118,13 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Placem
   SolverOptions options = arguments.solver;
   Trace trace;
   if (arguments.trace) options.trace = &trace;
-  const Answer answer = [&] {
-    ProgressLine line(communicator);
-    options.progress = [&line](const Progress& progress) { line.show(progress); };
-    return solve(options);
-  }();
+  std::unique_ptr<CheckpointFile> checkpoint;
+  if (arguments.checkpoint) checkpoint = CheckpointFile::open(arguments, summary, states);
+  options.checkpoint = checkpoint.get();
+  const bool resumed = checkpoint && checkpoint->resumed();
+  summary.add("resumed", resumed);
+  if (resumed) summary.say("resumed from " + *arguments.checkpoint);
+  const Answer answer = solve_or_stop(communicator, arguments, summary, options, solve);
   const Solution& solution = answer.solution;
   const Outcome& outcome = solution.outcome;
   if (arguments.trace) {
@@ -109,6 +136,9 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Placem
 
   const std::string method = name_in(method_names, options.method);
   summary.end_solve(method, outcome);
+  // This comes first, so that a result that cannot be written costs no second solve.
+  const std::optional<SharedError> unsaved = checkpoint ? checkpoint->try_to_save() : std::nullopt;
+  checkpoint.reset();
   if (options.method == Method::rlgl)
     summary.add("schedule", name_in(schedule_names, options.schedule));
   summary.add(options.residual_tolerance ? "residual_tolerance" : "tolerance",
@@ -128,6 +158,10 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Placem
   if (!outcome.converged && communicator.rank() == 0) {
     fmt::print(stderr, "valuerank: not converged, with an error bound of {:.2e}: {}\n",
                outcome.error_bound, answer.advice.value_or(explain(outcome.obstacle)));
+  }
+  if (unsaved) {
+    throw SharedError(unsaved->fault(),
+                      fmt::format("{}; all but the checkpoint is done", unsaved->what()));
   }
   return outcome.converged;
 }

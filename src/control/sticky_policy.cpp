@@ -10,6 +10,7 @@
 
 #include "control/improvement.hpp"
 #include "pagerank/factor.hpp"
+#include "pagerank/kept.hpp"
 #include "valuerank/evaluation/discounted.hpp"
 #include "valuerank/pagerank/trace.hpp"
 
@@ -53,6 +54,8 @@ class PolicyIteration {
     if (initial) {
       clamp_start(graph().communicator(), beta_, discount_, *initial);
       policy_.solution.values = std::move(*initial);
+    }
+    if (resume() || initial) {
       improve();
     } else {
       error_ = error_of_zero();
@@ -73,6 +76,13 @@ class PolicyIteration {
 
  private:
   [[nodiscard]] const Graph& graph() const { return chain_.transitions(); }
+
+  // The evaluations keep the values, and the stickiness follows from them.
+  bool resume() {
+    const Kept kept(options_.checkpoint, "value", policy_.solution.values);
+    if (kept.restored()) kept.settle();
+    return kept.restored();
+  }
 
   [[nodiscard]] double error_of_zero() const {
     if (!options_.residual_tolerance) return 1;

@@ -2,6 +2,7 @@
 
 #include "evaluation/class_walk.hpp"
 #include "evaluation/poisson.hpp"
+#include "pagerank/kept.hpp"
 
 namespace valuerank {
 namespace {
@@ -65,8 +66,10 @@ class Visitor {
       solver.emplace(block_, std::span<const std::uint8_t>(), options_, meter_);
     if (!gains_.settle_by_graph() && !gains_.settle_single()) {
       goal.residual_tolerance.reset();
+      const Kept kept(meter_.checkpoint(), "value", part_.outputs[field::value]);
       outcome =
           solver->solve(narrowed(gains_.rewards_per_jump()), part_.outputs[field::value], goal);
+      kept.settle();
       gains_.add_error(outcome.error_bound);
     }
 
@@ -74,7 +77,9 @@ class Visitor {
     const Buffer<double> b = narrowed(ClassStep(part_, rewards_, 1).rewards_per_jump(field::extra));
     check_size(block_.communicator(), b);
     if (solver) {
+      const Kept kept(meter_.checkpoint(), "bias", bias_);
       const Outcome of_bias = solver->solve(b, bias_, Goal::of_norm(target_));
+      kept.settle();
       if (outcome.converged) outcome = of_bias;
     } else {
       std::ranges::copy(b, bias_.begin());

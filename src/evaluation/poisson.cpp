@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "evaluation/class_step.hpp"
+#include "pagerank/kept.hpp"
 #include "reversal/distribution.hpp"
 #include "reversal/walker.hpp"
 
@@ -29,9 +30,12 @@ Poisson::Poisson(const Block& closed, Buffer<double> guess, const SolverOptions&
   const Untraced untraced(meter);
   Buffer<double> steps(closed.owned());
   for (Index i = 0; i < closed.owned(); ++i) steps[i] = 1 / closed.rates[i];
+  const Kept kept(meter.checkpoint(), "waits", waits_);
+  if (kept.restored()) solver_.clear_fixed(waits_);
   // No jump takes less than a step, so this residual leaves each wait right to a hundredth.
   if (solver_.approximate(steps, waits_, 0.01))
     longest_wait_ = 1.02 * largest_magnitude(closed.communicator(), waits_);
+  kept.settle();
   cycle_length_ = over_cycle(block_, uncut_, steps, waits_);
   eliminated_ = solver_.elimination() != nullptr && std::isfinite(longest_wait_);
 }
@@ -90,6 +94,14 @@ Poisson::Gain Poisson::measure(std::span<const double> rewards, double gain,
   return {gain, greatest[0], greatest[1]};
 }
 
+Poisson::Gain Poisson::fit_gain(std::span<const double> rewards, double guess,
+                                std::span<const double> bias) {
+  const Gain guessed = measure(rewards, guess, bias);
+  if (!std::isfinite(guessed.residual)) return guessed;
+  for (Index i = 0; i < block_.owned(); ++i) residual_[i] *= block_.rates[i];
+  return measure(rewards, guess + weighed(residual_), bias);
+}
+
 double Poisson::weighed(std::span<const double> values) const {
   long double sum = 0;
   for (Index i = 0; i < block_.owned(); ++i) sum += weights_[i] * values[i];
@@ -100,25 +112,43 @@ Poisson::Gain Poisson::solve(std::span<const double> rewards, std::span<double> 
                              double target) {
   const double guess = weighed(rewards);
   std::ranges::fill(bias, 0);
+  Buffer<double> trial(bias.size(), 0);
+  // Adds a correction to h, and returns the change of the gain that goes with it.
+  const auto advance = [&](std::span<const double> correction, std::span<double> h) {
+    const double more = over_cycle(block_, uncut_, residual_, correction) / cycle_length_;
+    for (Index i = 0; i < block_.owned(); ++i) h[i] = trial[i] + (correction[i] - more * waits_[i]);
+    return more;
+  };
+  bool correcting = false;
+  const Kept kept(meter_.checkpoint(), "bias", bias.size(), [&](std::span<double> h) {
+    if (correcting) {
+      advance(h, h);
+    } else {
+      std::ranges::copy(trial, h.begin());
+    }
+  });
   Gain gain = measure(rewards, guess, bias);
+  if (std::optional<Buffer<double>> earlier = kept.recall()) {
+    std::ranges::copy(trial = std::move(*earlier), bias.begin());
+    gain = fit_gain(rewards, guess, bias);
+  }
   Gain best = gain;
   // The waits pass an error in the guess on to the residual, so a first solve need be no better.
   double reduction = std::clamp(weights_error_, 1e-9, 1e-4);
-  Buffer<double> trial(bias.size(), 0);
   for (int stalls = 0; best.error() > target && best.residual > best.rounding && stalls < 2;) {
     if (!(cycle_length_ > 0) || !std::isfinite(gain.residual) ||
         !meter_.allows(4 * whole_.active_entries()))
       break;
     Buffer<double> correction(bias.size(), 0);
     const double norm = std::max(target / 2, gain.residual * std::exchange(reduction, 1e-9));
-    if (checks_steps_) {
+    correcting = true;
+    if (const Kept part(meter_.checkpoint(), "bias", correction); checks_steps_) {
       solver_.approximate(residual_, correction, norm);
     } else {
       solver_.correct(residual_, correction, norm);
     }
-    const double more = over_cycle(block_, uncut_, residual_, correction) / cycle_length_;
-    for (Index i = 0; i < block_.owned(); ++i) trial[i] += correction[i] - more * waits_[i];
-    gain = measure(rewards, gain.value + more, trial);
+    correcting = false;
+    gain = measure(rewards, gain.value + advance(correction, trial), trial);
     const bool gained = gain.error() < best.error() / 2;
     if (!gained && !std::exchange(checks_steps_, true) && !(gain.error() < best.error())) {
       std::ranges::copy(bias, trial.begin());
@@ -130,6 +160,7 @@ Poisson::Gain Poisson::solve(std::span<const double> rewards, std::span<double> 
     best = gain;
     std::ranges::copy(trial, bias.begin());
   }
+  kept.settle();
   return best;
 }
 
@@ -138,6 +169,7 @@ Poisson::Gain Poisson::solve_sharply(std::span<const double> rewards, std::span<
   Buffer<double> rest = residual_;
   for (Index i = 0; i < block_.owned(); ++i) rest[i] *= block_.rates[i];
   Buffer<double> correction(bias.size());
+  const Scope scope(meter_.checkpoint(), "rest");
   const Gain second = solve(rest, correction, first.rounding / 4);
   for (Index i = 0; i < block_.owned(); ++i) bias[i] += correction[i];
   return {first.value + second.value,
@@ -163,6 +195,7 @@ std::optional<Poisson::Gain> Poisson::by_renewal(std::span<const double> rewards
 
 double Poisson::centre(std::span<double> bias, double tolerance) {
   const Untraced untraced(meter_);
+  const Scope scope(meter_.checkpoint(), "mean");
   const double size = largest_magnitude(block_.communicator(), bias);
   Buffer<double> unused(bias.size(), 0);
   const auto of_sum =

@@ -49,6 +49,8 @@ class Poisson {
  private:
   [[nodiscard]] double weighed(std::span<const double> values) const;
   Gain measure(std::span<const double> rewards, double gain, std::span<const double> bias);
+  // The same with the gain that suits the bias.
+  Gain fit_gain(std::span<const double> rewards, double guess, std::span<const double> bias);
 
   const Block& block_;
   WorkMeter& meter_;

@@ -4,6 +4,7 @@
 #include "evaluation/class_walk.hpp"
 #include "evaluation/endless.hpp"
 #include "evaluation/rare_exits.hpp"
+#include "pagerank/kept.hpp"
 #include "valuerank/reversal/stationary.hpp"
 
 namespace valuerank {
@@ -84,6 +85,7 @@ class Visitor {
       reversal_->start(b, part_.outputs[restart], part_.outputs[pagerank], x_);
       solver.use(std::move(reversal_));
     }
+    const Kept kept(meter_.checkpoint(), "value", x_);
     const auto attempt = [&]() -> ProbabilityBounds {
       if (!reach) return {solver.solve(b, x_, goal), 0};
       // The bound has two parts, which are equal at the least probability.
@@ -104,6 +106,7 @@ class Visitor {
     }
     check_size(block_.communicator(), x_);
     for (double& value : x_) value = reach ? std::min(value, 1.0) : value;
+    kept.settle();
     relative_error_ += bounds.relative;
     step_.add_error(bounds.absolute.error_bound);
     return bounds.absolute;

@@ -6,25 +6,26 @@
 namespace valuerank {
 
 template <class Element>
-void Fingerprint::add_each(Index count, Element element) {
+void Fingerprint::add_each(Input input, Index count, Element element) {
   Checksum checksum = checksum_for(count);
   for (Index k = 0; k < count; ++k) checksum.add(element(k));
-  add_total(checksum);
+  add_total(input, checksum);
 }
 
-void Fingerprint::add(const Model& model) {
+void Fingerprint::add(const Model& model, Input of_rows, Input of_rewards) {
   const RowsView rows = model.rows.view();
-  add_each(rows.rows(), [&](Index row) { return rows.length(row); });
-  add_array(rows.columns);
-  add_array(rows.values);
+  add_each(of_rows, rows.rows(), [&](Index row) { return rows.length(row); });
+  add_array(of_rows, rows.columns);
+  add_array(of_rows, rows.values);
   if (model.offers_choice()) {
-    add_each(model.partition.owned(), [&](Index i) { return model.choices->count(i); });
+    add_each(of_rows, model.partition.owned(), [&](Index i) { return model.choices->count(i); });
   }
   for (const Rewards& rewards : model.rewards) {
     if (rewards.per_row && !rewards.per_entry) {
-      add_array<double>(*rewards.per_row);
+      add_array<double>(of_rewards, *rewards.per_row);
     } else {
-      add_each(rows.rows(), [&](Index row) { return reward_of_row(model, rewards, row); });
+      add_each(of_rewards, rows.rows(),
+               [&](Index row) { return reward_of_row(model, rewards, row); });
     }
   }
 }
@@ -43,13 +44,24 @@ void Fingerprint::add(const StickyWalk& walk) {
     for (const Index column : rows.local.columns_of(i)) add_edge(first + column);
     for (const Index column : rows.remote.columns_of(i)) add_edge(ghosts[column]);
   }
-  add_total(edges);
-  add_array<double>(walk.stickiness);
-  add_array<double>(walk.beta);
+  add_total(Input::transitions, edges);
+  add_array<double>(Input::transitions, walk.stickiness);
+  add_array<double>(Input::rewards, walk.beta);
   parts_.add(walk.kappa);
+  by_input_[static_cast<std::size_t>(Input::rewards)].add(walk.kappa);
 }
 
 std::string Fingerprint::text() const { return fmt::format("{:016x}", parts_.own()); }
+
+std::string Fingerprint::text(Input input) const {
+  return fmt::format("{:016x}", by_input_[static_cast<std::size_t>(input)].own());
+}
+
+void Fingerprint::add_total(Input input, const Checksum& checksum) {
+  const std::uint64_t total = checksum.total(communicator_);
+  parts_.add(total);
+  by_input_[static_cast<std::size_t>(input)].add(total);
+}
 
 Checksum Fingerprint::checksum_for(Count count) const {
   Checksum checksum;

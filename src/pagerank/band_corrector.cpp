@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "pagerank/accelerators.hpp"
+#include "pagerank/kept.hpp"
 #include "pagerank/sweep_corrector.hpp"
 #include "valuerank/kernels/band.hpp"
 
@@ -25,14 +26,12 @@ class BandCorrector : public Corrector {
     {
       const FlushTinyToZero flush;
       if (communicator().any(!rows_.empty())) {
-        add_coupling(iterate, loan.certificate, target / size, loan.residual);
+        add_coupling(iterate, loan, size, target / size);
       }
       factors_.solve(loan.residual);
     }
+    add_if_finite(size, loan.residual, loan.x);
     iterate.count_pass();
-    const auto finite = [size](double entry) { return std::isfinite(size * entry); };
-    if (communicator().any(!std::ranges::all_of(loan.residual, finite))) return;
-    for (Index i = 0; i < system_.owned(); ++i) loan.x[i] += size * loan.residual[i];
   }
 
   // The system for y, as `bicgstab` sees it.
@@ -48,6 +47,12 @@ class BandCorrector : public Corrector {
   }
 
  private:
+  void add_if_finite(double size, std::span<const double> correction, std::span<double> x) const {
+    const auto finite = [size](double entry) { return std::isfinite(size * entry); };
+    if (communicator().any(!std::ranges::all_of(correction, finite))) return;
+    for (Index i = 0; i < system_.owned(); ++i) x[i] += size * correction[i];
+  }
+
   void add_at_rows(const Buffer<double>& y, std::span<double> x) const {
     for (std::size_t k = 0; k < rows_.size(); ++k) x[rows_[k]] += y[k];
   }
@@ -62,9 +67,9 @@ class BandCorrector : public Corrector {
     }
   }
 
-  void add_coupling(Iterate& iterate, const Certificate& certificate, double target,
-                    Buffer<double>& residual) {
+  void add_coupling(Iterate& iterate, Iterate::Loan& loan, double size, double target) {
     if (!iterate.affords(3)) return;
+    Buffer<double>& residual = loan.residual;
     work_ = residual;
     SweptIterate<double> coupling{Buffer<double>(length(), 0), 0, {}};
     solve_and_couple(coupling.r);
@@ -72,9 +77,15 @@ class BandCorrector : public Corrector {
     const int patience = 100 + 4 * communicator().size();
     double best = std::numeric_limits<double>::infinity();
     int idle = 0;
+    const Unfinished unfinished(iterate.meter().checkpoint(), loan.x, [&](std::span<double> x) {
+      work_ = residual;
+      add_at_rows(coupling.y, work_);
+      factors_.solve(work_);
+      add_if_finite(size, work_, x);
+    });
     const Proceed proceed = [&](const Norms& norms) {
       iterate.count_pass();
-      const double norm = norm_over(communicator(), certificate, norms);
+      const double norm = norm_over(communicator(), loan.certificate, norms);
       idle = norm <= best / 2 ? 0 : idle + 1;
       if (idle == 0) best = norm;
       return norm > target / 4 && std::isfinite(norm) && idle < patience && iterate.affords(2);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "pagerank/kept.hpp"
 #include "valuerank/parallel/look_up.hpp"
 
 namespace valuerank {
@@ -55,6 +56,7 @@ GatheredClasses::GatheredClasses(const System& system, std::span<const SmallStat
   ByRank<Row> arrived = communicator.exchange(rows);
   rows_ = std::move(arrived.items);
   rows_by_owner_ = std::move(arrived.offsets);
+  sent_by_home_ = std::move(rows.offsets);
   starts_.assign(1, 0);
   for (const Row& row : rows_) starts_.push_back(starts_.back() + row.length);
   resolve_columns();
@@ -99,6 +101,19 @@ void GatheredClasses::solve(
   const auto key = [&](Index k) { return std::pair(rows_[k].level, rows_[k].class_key); };
   std::ranges::stable_sort(order, {}, key);
 
+  // The classes are solved out of step with the other ranks, so what they keep is held here
+  // meanwhile. The smallest are soon solved again.
+  constexpr std::size_t least_kept = 65;
+  const Scope scope(meter.checkpoint(), partition_.owned(),
+                    [&] { return Buffer<Index>(sent_.begin(), sent_.end()); });
+  std::optional<Checkpoint> notes;
+  if (scope.keeps()) {
+    Checkpoint::Vectors earlier = scope.copy_earlier();
+    for (auto& named : earlier)
+      named.second = communicator.exchange<double>(named.second, sent_by_home_).items;
+    notes.emplace(Communicator::self(), static_cast<Index>(rows_.size()), std::move(earlier));
+  }
+
   WorkMeter own = meter;
   own.set_limit(meter.passes() + (meter.limit() - meter.passes()) / communicator.size());
   communicator.agree([&] {
@@ -108,16 +123,24 @@ void GatheredClasses::solve(
       while (!alone && end < order.size() && key(order[end]) == key(order[first])) ++end;
       const auto members = std::span(order).subspan(first, end - first);
       for (Index k = 0; k < std::ssize(members); ++k) number_in_class_[members[k]] = k;
+      own.set_checkpoint(notes && members.size() >= least_kept ? &*notes : nullptr);
+      const Scope of_class(own.checkpoint(), static_cast<Index>(rows_.size()),
+                           [&] { return Buffer<Index>(members.begin(), members.end()); });
       solve_class(members, own);
       for (const Index member : members) number_in_class_[member] = elsewhere;
     }
   });
-  meter.add(communicator.sum(own.entries() - meter.entries()));
 
   for (std::size_t f = 0; f < outputs_.size(); ++f) {
     const Buffer<double> values = communicator.exchange<double>(outputs_[f], rows_by_owner_).items;
     for (std::size_t k = 0; k < sent_.size(); ++k) fields_.outputs[f][sent_[k]] = values[k];
   }
+  if (notes) {
+    scope.take_over(*notes, [&](const Buffer<double>& by_row) {
+      return communicator.exchange<double>(by_row, rows_by_owner_).items;
+    });
+  }
+  meter.add(communicator.sum(own.entries() - meter.entries()));
 }
 
 }  // namespace valuerank

@@ -52,7 +52,7 @@ class GatheredClasses {
   const Partition& partition_;
   const ClassFields& fields_;
   std::vector<Index> sent_;  // The owned states, in order of home.
-  std::vector<Count> rows_by_owner_;
+  std::vector<Count> sent_by_home_, rows_by_owner_;
   Buffer<Row> rows_;  // In ascending order of state within each class.
   Buffer<Entry> entries_;
   std::vector<Count> starts_;

@@ -5,6 +5,7 @@
 
 #include "pagerank/convergence.hpp"
 #include "pagerank/iterate.hpp"
+#include "pagerank/kept.hpp"
 #include "valuerank/kernels/cash_flow.hpp"
 
 namespace valuerank {
@@ -126,6 +127,8 @@ class GreenLights {
   Buffer<double> ghosts_moved_;
   Count round_work_ = 0;
   Count earlier_work_ = 0;
+  Unfinished unfinished_{iterate_.meter().checkpoint(), loan_.x,
+                         [this](std::span<double> values) { add_to(values); }};
 };
 
 }  // namespace valuerank

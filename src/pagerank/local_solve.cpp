@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pagerank/kept.hpp"
 #include "pagerank/neighbourhood.hpp"
 #include "pagerank/refine.hpp"
 
@@ -135,6 +136,8 @@ Outcome solve_locally(const Graph& chain, Unknowns unknowns, double factor,
   // Smaller chains are solved whole in the time that a few attempts take.
   constexpr Index states_per_seed = 4000;
   if (options.method != Method::automatic || options.trace != nullptr) return {};
+  // An earlier run has already found that the answer is not local.
+  if (Kept::awaits(options.checkpoint, "value")) return {};
   const Count most_seeds = chain.states() / states_per_seed;
   Buffer<Index> seeds;
   for (Index i = 0; i < std::ssize(b) && std::ssize(seeds) <= most_seeds; ++i) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pagerank/factor.hpp"
+#include "pagerank/kept.hpp"
 #include "pagerank/local_solve.hpp"
 #include "valuerank/kernels/residual.hpp"
 #include "valuerank/model/transpose.hpp"
@@ -93,6 +94,7 @@ class Ranker {
   // The errors add: twice y's, once in its own part and once in what it leaves, and the global one.
   void spread_dangling_mass(Solution& y, SolverOptions options) {
     options.max_work -= y.outcome.work;
+    const Scope scope(options.checkpoint, "global");
     Solution global = solve(uniform(), {}, options);
     scale(y.values, 1 - damping_);
     const long double rest = 1 - total_of(communicator(), y.values);

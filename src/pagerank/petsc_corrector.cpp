@@ -4,6 +4,7 @@
 #include "pagerank/corrector.hpp"
 #include "pagerank/multigrid/mesh_corrector.hpp"
 #include "pagerank/operator_matrix.hpp"
+#include "valuerank/pagerank/checkpoint.hpp"
 #include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
@@ -55,14 +56,38 @@ class PetscCorrector : public Corrector {
   }
 
   void improve(Iterate& iterate, double target) override {
+    if (checkpoint_ == nullptr && (checkpoint_ = iterate.meter().checkpoint()) != nullptr)
+      check_petsc(KSPMonitorSet(solver_.get(), yield_to_checkpoint, this, nullptr));
+    Index left = most_iterations_;
+    do {
+      left -= solve(iterate, target, left);
+    } while (std::exchange(interrupted_, false) && iterate.certificate().norm > target);
+  }
+
+ private:
+  // Under some preconditioners PETSc has no solution to show before it ends. So it is made to end,
+  // but for a mere save not so often that the restarts would spoil the method.
+  static PetscErrorCode yield_to_checkpoint(KSP solver, Index iteration, double /*norm*/,
+                                            void* context) {
+    constexpr Index least_run = 60;
+    auto& self = *static_cast<PetscCorrector*>(context);
+    const Checkpoint::Call call = self.checkpoint_->call();
+    const bool yields = call == Checkpoint::Call::save_and_stop ||
+                        (call == Checkpoint::Call::save && iteration >= least_run);
+    if (!yields || iteration == 0) return {};
+    self.interrupted_ = true;
+    return KSPSetTolerances(solver, self.relative_, self.absolute_, self.divergence_, iteration);
+  }
+
+  // Returns how many of the iterations it has used.
+  Index solve(Iterate& iterate, double target, Index iterations) {
     const Count entries = iterate.system().active_entries();
     WorkMeter& meter = iterate.meter();
-    Index iterations = most_iterations_;
     while (iterations > 0 &&
            !meter.allows((Count{iterations} * passes_per_iteration_ + 1) * entries)) {
       iterations -= iterations / 8 + 1;
     }
-    if (iterations == 0) return;
+    if (iterations <= 0) return 0;
 
     Iterate::Loan loan = iterate.borrow();
     // PETSc measures another norm, of the preconditioned residual, so leave it some room.
@@ -80,14 +105,15 @@ class PetscCorrector : public Corrector {
     KSPConvergedReason reason{};
     check_petsc(KSPGetConvergedReason(solver_.get(), &reason));
     check_petsc(KSPGetIterationNumber(solver_.get(), &iterations));
-    meter.add(Count{iterations} * passes_per_iteration_ * entries);
     reached_target_ = reason > 0 && !user_sets_tolerance_;
     const bool finite = std::ranges::all_of(correction, [](double d) { return std::isfinite(d); });
-    if (communicator_.any(!finite) || reason == KSP_DIVERGED_DTOL) return;
-    for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += size * correction[i];
+    if (!communicator_.any(!finite) && reason != KSP_DIVERGED_DTOL) {
+      for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += size * correction[i];
+    }
+    meter.add(Count{iterations} * passes_per_iteration_ * entries);
+    return iterations;
   }
 
- private:
   [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> methods) const {
     KSPType method = nullptr;
     check_petsc(KSPGetType(solver_.get(), &method));
@@ -96,7 +122,8 @@ class PetscCorrector : public Corrector {
 
   Communicator communicator_;
   double margin_;
-  bool reached_target_ = false;
+  bool reached_target_ = false, interrupted_ = false;
+  Checkpoint* checkpoint_ = nullptr;
   std::optional<OperatorMatrix> matrix_;
   KspHandle solver_;
   bool user_sets_tolerance_ = false;

@@ -56,6 +56,8 @@ class Rlgl {
 
   // Returns false where the restarts have proved harmful.
   bool run(double target) {
+    const Unfinished unfinished(iterate_.meter().checkpoint(), lights_.x(),
+                                [this](std::span<double> x) { ledger_.complete(x); });
     target = lights_.reachable(target);
     if (ledger_.has_restarts() && is_greedy(schedule_)) gather_history(target);
     const bool trusted = give_rounds(target);

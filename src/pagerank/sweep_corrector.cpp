@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "pagerank/accelerators.hpp"
+#include "pagerank/kept.hpp"
 #include "pagerank/mesh_likeness.hpp"
 #include "pagerank/sparse_elimination.hpp"
 #include "pagerank/watch.hpp"
@@ -167,11 +168,15 @@ class SweepCorrector : public Corrector {
     const auto affords_a_step = [&] {
       return iterate.meter().allows(swept.cost() + system_.active_entries());
     };
+    const Unfinished unfinished(iterate.meter().checkpoint(), loan.x, [&](std::span<double> x) {
+      if (watch.gained() || plain) swept.finish(correction.y, correction.shift, size, x);
+    });
     const Proceed proceed = [&](const Norms& norms) {
       const double norm = norm_of(norms);
+      const bool unmet = watch.proceed(norm);
       iterate.meter().add(swept.cost());
       iterate.report(norm / start * certificate.norm);
-      if (!watch.proceed(norm) || !affords_a_step()) return false;
+      if (!unmet || !affords_a_step()) return false;
       if (suggests_classes(watch, norms, swept.banded())) {
         iterate.meter().set_limit(iterate.meter().passes() + 1.5);
         return false;

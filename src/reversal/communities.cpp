@@ -4,6 +4,7 @@
 #include <map>
 
 #include "pagerank/blocks/each_class.hpp"
+#include "pagerank/kept.hpp"
 #include "reversal/distribution.hpp"
 #include "valuerank/model/entry_list.hpp"
 #include "valuerank/parallel/look_up.hpp"
@@ -143,6 +144,7 @@ Communities::Change Communities::rebalance(Flows& flows, const SolverOptions& op
   SolverOptions coarse_options;
   coarse_options.tolerance = options.tolerance / 8;
   const Untraced untraced(meter);
+  const Scope aside(meter.checkpoint());
   const Distribution shares = stationary_distribution(coarse, {}, coarse_options, meter);
 
   const double doubt = doubt_of_outflows(flows, coarse, part_at);

@@ -15,7 +15,10 @@ Flows::Flows(const Block& closed, const Moves& inflows, std::span<const double> 
       y_(closed.owned() + inflows.ghosts.size()),
       lacks_(closed.owned()),
       history_(y_.size()),
-      residual_(closed.owned()) {
+      residual_(closed.owned()),
+      kept_(meter.checkpoint(), "flows", closed.owned(), [this](std::span<double> y) {
+        for (std::size_t i = 0; i < y.size(); ++i) y[i] = static_cast<double>(y_[i] + y[i]);
+      }) {
   const auto usable = [](double guess) { return guess > 0 && guess <= 1; };
   const bool guessed = closed.communicator().any(std::ranges::any_of(start, usable));
   for (Index i = 0; i < closed.owned(); ++i) {
@@ -24,8 +27,12 @@ Flows::Flows(const Block& closed, const Moves& inflows, std::span<const double> 
                                : 0;
     lacks_[i] = static_cast<double>(1 - closed.moves.row_sum(i));
   }
+  if (const std::optional<Buffer<double>> earlier = kept_.recall()) {
+    std::ranges::copy(*earlier, y_.begin());
+    resumed_ = true;
+  }
   options_.stationary = std::span(history_).first(closed.owned());
-  measure(guessed ? 0 : 1);
+  measure(guessed || resumed_ ? 0 : 1);
   allow(Means::sweeps);
 }
 
@@ -63,6 +70,7 @@ void Flows::measure(double expected) {
     history_[i] = static_cast<double>(flow);
   }
   steps_per_jump_ = static_cast<double>(communicator.sum(steps));
+  kept_.settle();
   // Doubles are twice as fast, and will do while the imbalance is large.
   constexpr double coarse = 1e-11;
   if (expected > 10 * coarse) {
@@ -102,7 +110,7 @@ bool Flows::balance(double wanted) {
     const double target = std::max({(wanted - rounding_) / 2, rounding_ / 4, norm_ * 4e-15});
     Buffer<double> correction(block_.owned(), 0);
     Iterate iterate(*system_, residual_, correction, Goal::of_norm(target), meter_);
-    if (checks_steps_) {
+    if (const Kept part(meter_.checkpoint(), "flows", correction); checks_steps_) {
       if (!(refiner_->run(iterate).residual < norm_)) return false;
     } else {
       refiner_->correct(iterate, target);

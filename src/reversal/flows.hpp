@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "pagerank/blocks/block.hpp"
+#include "pagerank/kept.hpp"
 #include "pagerank/refine.hpp"
 #include "pagerank/sweep_corrector.hpp"
 
@@ -32,6 +33,8 @@ class Flows {
   /// Σ y/rate, the mean number of steps per jump.
   [[nodiscard]] double steps_per_jump() const { return steps_per_jump_; }
   [[nodiscard]] Buffer<double> distribution() const;
+  /// Whether it has started from a checkpoint.
+  [[nodiscard]] bool resumed() const { return resumed_; }
 
   /// What `auto` may use from now on.
   void allow(Means means);
@@ -56,7 +59,8 @@ class Flows {
   Buffer<double> lacks_;   // What rounding has left of 1 in each row of the moves.
   Buffer<double> history_, residual_;
   double norm_ = 0, rounding_ = 0, steps_per_jump_ = 0;
-  bool checks_steps_ = true;
+  bool checks_steps_ = true, resumed_ = false;
+  Kept kept_;
   std::optional<System> system_;
   std::optional<Refiner> refiner_;
 };

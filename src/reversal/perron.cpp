@@ -20,15 +20,26 @@ Perron::Perron(const Block& block, SolverOptions options, WorkMeter& meter)
       small_(block.states() <= options_.tuning.eliminated_states),
       shape_(small_ ? Shape::tangled : shape_of(block.system())),
       guess_(block.owned(), 1),
-      stage_(small_ || automatic() ? Stage::modest_elimination : Stage::sweeps) {
+      stage_(small_ || automatic() ? Stage::modest_elimination : Stage::sweeps),
+      kept_(meter.checkpoint(), "log_guess", block.owned(), [this](std::span<double> logarithms) {
+        std::ranges::transform(guess_, logarithms.begin(), [](Extended weight) {
+          return static_cast<double>(std::log(weight.rounded<long double>()));
+        });
+      }) {
   if (automatic() && !small_ && shape_ == Shape::tangled) {
     if (const auto swept = sweep_perron(block, transformer_.inflows(), options_.tolerance, meter)) {
       guess_.assign(swept->weights.begin(), swept->weights.end());
       settled_ = swept->settled;
     }
   }
+  const std::optional<Buffer<double>> earlier = kept_.recall();
+  if (earlier && !settled_) {
+    std::ranges::transform(*earlier, guess_.begin(), [](long double logarithm) {
+      return Extended(ExtendedSum(std::exp(logarithm)));
+    });
+  }
   refresh();
-  if ((small_ || automatic()) && !settled_) try_detailed_balance();
+  if ((small_ || automatic()) && !settled_ && !earlier) try_detailed_balance();
 }
 
 Buffer<double> Perron::distribution() const { return normalized(block_.communicator(), guess_); }
@@ -42,6 +53,7 @@ void Perron::take_fastest_way() {
 void Perron::refresh() {
   doob_.reset();
   doob_.emplace(transformer_.reversed(guess_));
+  kept_.settle();
   meter_.add(entries_);
 }
 

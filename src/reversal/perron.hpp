@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pagerank/blocks/block_solver.hpp"
+#include "pagerank/kept.hpp"
 #include "reversal/doob_transform.hpp"
 
 namespace valuerank {
@@ -54,6 +55,7 @@ class Perron {
   Buffer<Extended> guess_;
   std::optional<ReversedDoob> doob_;
   BlockSolver::Stage stage_;  // What is to solve the next Noda step.
+  Kept kept_;
 };
 
 }  // namespace valuerank

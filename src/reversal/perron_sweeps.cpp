@@ -4,7 +4,23 @@
 #include <array>
 #include <cmath>
 
+#include "pagerank/kept.hpp"
+
 namespace valuerank {
+namespace {
+
+// Collective. The chance of an exit per step, under these flows.
+double loss_of(const Block& block, std::span<const double> y) {
+  std::array<long double, 2> sums{};
+  for (Index j = 0; j < block.owned(); ++j) {
+    sums[0] += y[j] / block.rates[j];
+    sums[1] += y[j] * block.exits[j];
+  }
+  block.communicator().sum_each<long double>(sums);
+  return static_cast<double>(sums[1] / sums[0]);
+}
+
+}  // namespace
 
 // In the flows y = ν·rate, the eigenvector has y = y·J·rate/(rate - loss).
 std::optional<SweptGuess> sweep_perron(const Block& block, const Moves& inflows, double tolerance,
@@ -15,7 +31,12 @@ std::optional<SweptGuess> sweep_perron(const Block& block, const Moves& inflows,
   const Count entries = inflows.entries();
   const SplitRows rows = inflows.rows();
   Buffer<double> y(owned + inflows.ghosts.size(), 1);
+  const Kept kept(meter.checkpoint(), "swept_flows", std::span(y).first(owned));
   double loss = 0;
+  if (kept.restored()) {
+    inflows.halo.update<double>(y, std::span(y).subspan(owned));
+    loss = loss_of(block, y);
+  }
   double least_change = 1;
   bool settled = false;
   for (int idle = 0; idle < patience && !settled && meter.allows(16 * entries);) {
@@ -46,6 +67,7 @@ std::optional<SweptGuess> sweep_perron(const Block& block, const Moves& inflows,
     idle = change < least_change / 2 ? 0 : idle + 1;
     if (idle == 0) least_change = change;
   }
+  kept.settle();
   y.resize(owned);
   for (Index j = 0; j < owned; ++j) y[j] /= block.rates[j];
   return SweptGuess{std::move(y), settled};

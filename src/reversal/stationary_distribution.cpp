@@ -69,7 +69,9 @@ class Ways {
   bool roughly(Means means) {
     if (!affords_flows()) return false;
     flows().allow(means);
-    const bool balanced = flows().balance(std::min(flows().imbalance() * 1e-4, 1e-4));
+    // Flows from a checkpoint have gained their first digits already.
+    const double wanted = flows().resumed() ? 1e-7 : 0;
+    const bool balanced = flows().balance(std::clamp(flows().imbalance() * 1e-4, wanted, 1e-4));
     if (best_.outcome.error_bound >= 2) best_.values = flows().distribution();
     return balanced;
   }

@@ -1,9 +1,12 @@
 #include "control/average/first_policies.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "control/backup.hpp"
 #include "control/criteria.hpp"
+#include "pagerank/kept.hpp"
 
 namespace valuerank::average {
 namespace {
@@ -54,6 +57,7 @@ Evaluated iterate_relative_values(GainProblem& problem) {
                     {.error_bound = 2 * problem.size},
                     problem.margin(0)};
   Outcome& outcome = iterate.outcome;
+  const Kept kept(problem.options.checkpoint, "relative_value", iterate.bias);
   double gain = 0;
   double to_beat = std::numeric_limits<double>::infinity();
   for (int idle = 0; idle < passes_to_halve && !outcome.converged && problem.can_afford(1);
@@ -73,11 +77,13 @@ Evaluated iterate_relative_values(GainProblem& problem) {
       idle = -1;
     }
   }
+  kept.settle();
   std::ranges::fill(iterate.gains, gain);
   return iterate;
 }
 
 Optimum look_far(GainProblem& problem, double horizon, double most_passes, Start start) {
+  const Scope scope(problem.options.checkpoint, fmt::format("horizon_{:.0f}", horizon));
   return solve_to_horizon(problem, {{}, Sense::maximize, problem.rewards}, horizon, most_passes,
                           std::move(start));
 }
@@ -90,6 +96,7 @@ Buffer<Index> head_for_peak(GainProblem& problem, double horizon, double most_pa
   for (Index i = 0; i < problem.owned(); ++i) peak[i] = values[i] >= high ? 1 : 0;
   const Buffer<double> steps(problem.rewards.size(), 1);
   const Objective least_time{{Criterion::Kind::until, 1, peak}, Sense::minimize, steps};
+  const Scope scope(problem.options.checkpoint, "peak");
   Buffer<Index> policy = solve_to_horizon(problem, least_time, horizon, most_passes, {}).policy;
   for (Index i = 0; i < problem.owned(); ++i) {
     if (peak[i] != 0) policy[i] = far.policy[i];

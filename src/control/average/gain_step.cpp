@@ -4,6 +4,7 @@
 
 #include "control/backup.hpp"
 #include "control/criteria.hpp"
+#include "pagerank/kept.hpp"
 
 namespace valuerank::average {
 namespace {
@@ -50,6 +51,7 @@ Optimum best_chance_to_win(GainProblem& problem, const Mdp& game, double toleran
   const Partition& partition = game.partition();
   Marks wins(partition.owned(), 0);
   if (partition.owns(partition.states() - 1)) wins.back() = 1;
+  const Scope aside(problem.options.checkpoint);
   Optimum optimum = optimize_undiscounted(game, StateIds::consecutive(partition.first()),
                                           {{Criterion::Kind::reach, 1, wins}},
                                           problem.options_for(game.choices(), tolerance), {});

@@ -8,6 +8,7 @@
 #include "control/average/first_policies.hpp"
 #include "control/average/gain_bound.hpp"
 #include "control/criteria.hpp"
+#include "control/kept_policy.hpp"
 #include "evaluation/class_step.hpp"
 
 namespace valuerank {
@@ -39,6 +40,10 @@ class PolicyIteration {
 
   Optimum run(std::optional<Buffer<Index>> given) && {
     if (!offers_choice_) given = problem_.first_policy();
+    if (Kept::awaits(checkpoint(), "action")) {
+      given = problem_.first_policy();
+      recall_policy(keep_policy(checkpoint(), problem_.mdp, *given), problem_.mdp, *given);
+    }
     if (given) climb(std::move(*given));
     if (!best_ || (offers_choice_ && unfinished())) try_starts();
     Evaluated& best = best_.value();
@@ -53,6 +58,8 @@ class PolicyIteration {
  private:
   static constexpr Count rounds_per_start = 40;
   static constexpr double passes_per_start = 1000;
+
+  [[nodiscard]] Checkpoint* checkpoint() const { return problem_.options.checkpoint; }
 
   // Each is for when those before it have failed. Only the last has no limit of its own.
   void try_starts() {
@@ -128,6 +135,7 @@ class PolicyIteration {
   Buffer<Index> climb(Buffer<Index> policy, Count most_rounds = rounds_per_start) {
     constexpr int most_setbacks = 6;
     double share = 1.0 / 32;
+    const Kept kept = keep_policy(checkpoint(), problem_.mdp, policy);
     Ascent ascent;
     bool lost_gain = false;
     std::optional<Evaluated> current;
@@ -155,6 +163,7 @@ class PolicyIteration {
     }
     if (current) conclude(std::move(*current));
     if (last_sound && unfinished()) conclude(std::move(*last_sound));
+    kept.settle();
     return policy;
   }
 

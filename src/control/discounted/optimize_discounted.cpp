@@ -13,6 +13,7 @@
 #include "evaluation/class_step.hpp"
 #include "pagerank/certificate.hpp"
 #include "pagerank/factor.hpp"
+#include "pagerank/kept.hpp"
 #include "valuerank/evaluation/discounted.hpp"
 #include "valuerank/pagerank/trace.hpp"
 
@@ -27,7 +28,11 @@ class PolicyIteration {
         options_(options),
         meter_(std::max<Count>(problem.mdp.choices().entries(), 1), options),
         greedy_(problem),
-        tries_sweeps_(options.method == Method::automatic) {}
+        tries_sweeps_(options.method == Method::automatic),
+        kept_(options.checkpoint, "value", problem.owned(), [this](std::span<double> x) {
+          for (Index i = 0; i < problem_.owned(); ++i)
+            x[i] = problem_.sign * (greedy_.base(i) + (greedy_.values()[i] + x[i]));
+        }) {}
 
   Optimum run(Start start) && {
     judge(greedy_.start());
@@ -42,6 +47,8 @@ class PolicyIteration {
       improve();
       if (!verdict_.met && stuck_ && !try_harder()) break;
     }
+    sweeps_.reset();
+    kept_.settle();
     return result();
   }
 
@@ -57,7 +64,10 @@ class PolicyIteration {
     sources_ = find_sources(problem_, greedy_.policy(), greedy_.residual());
     if (options_.max_work < 1) return;
     if (start.policy) greedy_.policy() = std::move(*start.policy);
-    if (start.values) {
+    if (auto earlier = kept_.recall()) start.values = std::move(earlier);
+    if (Kept::awaits(options_.checkpoint, "wave")) {
+      wave(Buffer<double>(problem_.owned(), 0));
+    } else if (start.values) {
       Buffer<double>& values = *start.values;
       clamp_start(communicator(), problem_.signless_rewards, problem_.discount, values);
       greedy_.change_values([&](Index i, double /*zero*/) { return problem_.sign * values[i]; });
@@ -176,15 +186,17 @@ class PolicyIteration {
         options_.progress({work + share * now.work, verdict_.error_bound});
       };
     }
+    const Kept scaled(options.checkpoint, "value", rewards.size(), [&](std::span<double> x) {
+      for (double& entry : x) entry *= unit;
+    });
     const Solution correction = evaluate_discounted(chain, rewards, problem_.discount, options);
-    meter_.add(static_cast<Count>(correction.outcome.work * entries));
     greedy_.change_values(
         [&](Index i, double value) { return value + unit * correction.values[i]; });
+    meter_.add(static_cast<Count>(correction.outcome.work * entries));
   }
 
   Optimum result() {
     const double lost = (1 - problem_.discount) * verdict_.shift;
-    sweeps_.reset();
     Buffer<double> values(problem_.owned());
     double residual = 0;
     for (Index i = 0; i < problem_.owned(); ++i) {
@@ -213,6 +225,7 @@ class PolicyIteration {
   bool sent_wave_ = false, stuck_ = false;
   double best_norm_ = std::numeric_limits<double>::infinity();
   int setbacks_ = 0;  // Iterations without progress, each of which makes the corrections finer.
+  Kept kept_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "pagerank/accelerators.hpp"
+#include "pagerank/kept.hpp"
 #include "pagerank/watch.hpp"
 
 namespace valuerank::discounted {
@@ -55,6 +56,10 @@ bool PolicySweeps::correct(Greedy& greedy, std::span<const double> residual, dou
   }
   constant_ = 0;
 
+  const auto constant = [&] { return (size.mean + unit * constant_) / (1 - problem_.discount); };
+  const Kept kept(meter_.checkpoint(), "value", residual.size(), [&](std::span<double> x) {
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = unit * (d_[i] + x[i]) + constant();
+  });
   bool fast = true;
   {
     const FlushTinyToZero flush;
@@ -62,9 +67,10 @@ bool PolicySweeps::correct(Greedy& greedy, std::span<const double> residual, dou
     if (mixes_fast_) mixes_fast_ = push_until(target, {0, 1, infinity});
     if (!mixes_fast_) fast = relax_until(target);
   }
-  const double constant = (size.mean + unit * constant_) / (1 - problem_.discount);
-  if (fast)
-    greedy.change_values([&](Index i, double value) { return value + (unit * d_[i] + constant); });
+  if (fast) {
+    greedy.change_values(
+        [&, shift = constant()](Index i, double value) { return value + (unit * d_[i] + shift); });
+  }
   // The greedy pass needs the room for its ghosts.
   for (Buffer<float>* vector : {&d_, &r_, &scratch_}) release(*vector);
   return fast;
@@ -134,6 +140,9 @@ bool PolicySweeps::relax_until(double target) {
   const int most_steps = banded ? 40 : 600;
   int steps = 0;
   Watch watch(start, target, attainable * start, patience);
+  const Kept kept(meter_.checkpoint(), "value", problem_.owned(), [&](std::span<double> x) {
+    if (watch.gained()) std::copy_n(iterate.y.begin(), x.size(), x.begin());
+  });
   if (start > target && affords(2)) {
     bicgstab<float>(*this, iterate, [&](const Norms& norms) {
       return watch.proceed(norm_of(norms)) && ++steps < most_steps && affords(2);

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "control/discounted/layered_backups.hpp"
+#include "pagerank/kept.hpp"
 #include "valuerank/kernels/residual.hpp"
 
 namespace valuerank::discounted {
@@ -23,8 +24,14 @@ class Wave {
 
   void run(std::span<double> values) {
     const Communicator& communicator = problem_.communicator();
-    const Buffer<double> ghosts = problem_.halo().ghost_values<double>(values);
     const Index owned = problem_.owned();
+    const Amend read_slots = [&](std::span<double> by_state) {
+      for (Index i = 0; i < owned; ++i) by_state[i] = x_[layers_.slot_of(i)];
+    };
+    // A wave that is resumed passes quickly over the layers that had settled.
+    const Kept kept(meter_.checkpoint(), "wave", owned, read_slots);
+    if (const auto earlier = kept.recall()) std::ranges::copy(*earlier, values.begin());
+    const Buffer<double> ghosts = problem_.halo().ghost_values<double>(values);
     std::unique_ptr<LayeredBackups> backups;
     communicator.agree([&] {
       backups = std::make_unique<LayeredBackups>(problem_, layers_);
@@ -34,7 +41,8 @@ class Wave {
     for (Index g = 0; g < std::ssize(ghosts); ++g) x_[layers_.slot_of(owned + g)] = ghosts[g];
 
     while (tail_ < layers_.count() && affords(0)) round(*backups);
-    for (Index i = 0; i < owned; ++i) values[i] = x_[layers_.slot_of(i)];
+    if (tail_ < layers_.count()) kept.settle();
+    read_slots(values);
   }
 
  private:

@@ -137,6 +137,7 @@ class Certifier {
 }  // namespace
 
 Outcome certify(const Stopping& task, PolicyIteration& iteration) {
+  const Scope aside(task.options.checkpoint);
   Certifier certifier(task, iteration);
   return certifier.outcome_with(certifier.run(0));
 }

@@ -6,6 +6,7 @@
 
 #include "control/criteria.hpp"
 #include "control/structure/attractors.hpp"
+#include "pagerank/kept.hpp"
 
 namespace valuerank::undiscounted {
 namespace {
@@ -111,6 +112,7 @@ Buffer<Index> quickest_policy(const Stopping& task) {
   const double horizon = std::clamp(100.0 * choices.states(), 1e4, 1e8);
   const Marks ends = task.ends();
   const Buffer<double> steps(task.graph.rows(), 1);
+  const Scope scope(task.options.checkpoint, "quickest");
   Optimum quickest = optimize_discounted(
       task.mdp(), {{Criterion::Kind::until, 1 - 1 / horizon, ends}, Sense::minimize, steps},
       task.meter.options_for(choices, automatic_like(task.options), 0.1 / horizon), {});

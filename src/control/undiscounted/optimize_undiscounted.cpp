@@ -74,13 +74,17 @@ Optimum optimize_undiscounted(const Mdp& mdp, const StateIds& ids, const Objecti
 
   Effort meter(mdp.choices(), options);
   const Predecessors graph(mdp);
-  Reduction reduction = reduce_by_graph(graph, ids, objective, rewards, options, meter);
+  Reduction reduction = [&] {
+    const Scope aside(options.checkpoint);
+    return reduce_by_graph(graph, ids, objective, rewards, options, meter);
+  }();
   Optimum optimum{{{}, {.converged = true}}, {}};
   Outcome& outcome = optimum.solution.outcome;
   if (communicator.any(std::ranges::count(reduction.open.states, 1) > 0)) {
     const Quotient quotient(graph, reduction.open, rewards);
     const Predecessors nodes(quotient.mdp());
     const Stopping task{nodes, quotient.rewards(), reach ? sign : 0, sign, options, meter};
+    const Scope scope(options.checkpoint, graph.states(), [&] { return quotient.first_states(); });
     PolicyIteration iteration(task, project(quotient, start, sign, reach ? 1 : largest_value));
     outcome = certify(task, iteration);
     optimum.iterations = iteration.evaluations();

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "control/kept_policy.hpp"
 #include "control/undiscounted/lookahead.hpp"
 #include "evaluation/class_step.hpp"
 #include "valuerank/pagerank/trace.hpp"
@@ -26,7 +27,9 @@ struct PolicyIteration::Survey {
 };
 
 PolicyIteration::PolicyIteration(const Stopping& task, Start start)
-    : task_(task), finest_(task.options.tolerance / 16) {
+    : task_(task),
+      finest_(task.options.tolerance / 16),
+      kept_(keep_policy(task.options.checkpoint, task.mdp(), now_.policy)) {
   const double tolerance = start.values ? finest_ : std::max(finest_, roughest / task.allowance());
   begin(std::move(start));
   const Buffer<Index> proper = now_.policy;
@@ -46,12 +49,13 @@ void PolicyIteration::begin(Start start) {
   for (Index i = 0; start.policy && i < task_.nodes; ++i) {
     if ((*start.policy)[i] >= 0) now_.policy[i] = (*start.policy)[i];
   }
+  const bool has_policy = recall_policy(kept_, task_.mdp(), now_.policy) || start.policy;
   const bool has_values = start.values.has_value();
   Buffer<double> values = std::move(start.values).value_or(Buffer<double>(task_.nodes, 0));
   values[Quotient::prize] = task_.prize;
   now_.values = by_place<double>(task_.mdp(), values);
   // The quickest way to an end says little of the chance of the prize.
-  if (!start.policy && (has_values || task_.is_probability())) {
+  if (!has_policy && (has_values || task_.is_probability())) {
     const double size = largest_magnitude(task_.communicator(), values);
     const Buffer<double> scales(task_.is_probability() ? 0 : task_.nodes, size);
     look_ahead(task_, {task_.rewards, scales, finest_ / 100, 1e-6}, order_, now_.values,
@@ -136,6 +140,7 @@ void PolicyIteration::improve(double tolerance) {
   double least_seen = infinity;
   double best_sum = -infinity;
   for (int round = 0, stalls = 0;; ++round) {
+    kept_.settle();
     evaluate_policy(now_, tolerance, residual, infinity);
     longest_evaluation_ = std::max(longest_evaluation_, now_.outcome.work);
     if (!now_.outcome.converged && now_.outcome.obstacle == Obstacle::work_limit) return;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "control/undiscounted/stopping.hpp"
+#include "pagerank/kept.hpp"
 #include "valuerank/control/optimize.hpp"
 
 namespace valuerank::undiscounted {
@@ -50,6 +51,7 @@ class PolicyIteration {
   Evaluated now_;
   Count evaluations_ = 0;
   double longest_evaluation_ = 0;
+  Kept kept_;  ///< The policy. Its evaluations keep the values.
 };
 
 }  // namespace valuerank::undiscounted

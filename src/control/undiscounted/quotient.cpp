@@ -200,6 +200,14 @@ void Quotient::ask_nodes(AnswerFor answer_for, Use use) const {
   });
 }
 
+Buffer<Index> Quotient::first_states() const {
+  Buffer<Index> states(mdp().partition().owned(), -1);
+  for (Index i = graph_.states() - 1; i >= 0; --i) {
+    if (home_of_[i] != none) states[home_of_[i]] = i;
+  }
+  return states;
+}
+
 Buffer<double> Quotient::project_values(std::span<const double> values) const {
   Buffer<double> projected(mdp().partition().owned(), 0);
   for (Index i = 0; i < graph_.states(); ++i) {

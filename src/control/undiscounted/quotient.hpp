@@ -35,6 +35,8 @@ class Quotient {
   [[nodiscard]] const Mdp& mdp() const { return *mdp_; }
   [[nodiscard]] std::span<const double> rewards() const { return rewards_; }
 
+  /// For each owned node, the first owned state that it stands for, or -1.
+  [[nodiscard]] Buffer<Index> first_states() const;
   /// For each owned node, the value of a state that it stands for. The ends get 0.
   [[nodiscard]] Buffer<double> project_values(std::span<const double> values) const;
   /// Gives each node a row of `policy` that it has kept, if there is one.

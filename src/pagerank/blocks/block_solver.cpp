@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "pagerank/kept.hpp"
 #include "pagerank/sweep_corrector.hpp"
 
 namespace valuerank {
@@ -12,6 +13,7 @@ namespace {
 using Effort = SparseElimination::Effort;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double slack = 1 + 1e-6;  // For the rounding in a horizon.
 
 // Collective. Infinite where an entry is not a number.
 double largest_magnitude(const System& system, std::span<const double> values) {
@@ -108,21 +110,31 @@ bool BlockSolver::find_horizon() {
     inherit_horizon(scout);
     return horizon_known_;
   }
+  const double least_exit =
+      system_.communicator().min(block_.owned() == 0 ? 1 : std::ranges::min(block_.exits));
+  system_.set_horizon(slack / least_exit);
+  if (least_exit >= 1e-3) return horizon_known_ = true;
+
+  Buffer<double> jumps(block_.owned(), 0);
+  const Kept kept(meter_.checkpoint(), "horizon", jumps);
+  if (kept.restored()) clear_fixed(jumps);
   do {
-    horizon_known_ = find_horizon_here();
+    // What was restored may be the work of a later stage.
+    if (!kept.restored()) std::ranges::fill(jumps, 0);
+    horizon_known_ = find_horizon_from(jumps);
+    kept.settle();
   } while (!horizon_known_ && advance());
   return horizon_known_;
 }
 
-bool BlockSolver::find_horizon_here() {
-  constexpr double slack = 1 + 1e-6;
-  const double least_exit =
-      system_.communicator().min(block_.owned() == 0 ? 1 : std::ranges::min(block_.exits));
-  system_.set_horizon(slack / least_exit);
-  if (least_exit >= 1e-3) return true;
+void BlockSolver::clear_fixed(std::span<double> x) const {
+  for (Index i = 0; i < block_.owned(); ++i) {
+    if (!system_.equation().is_active(i)) x[i] = 0;
+  }
+}
 
+bool BlockSolver::find_horizon_from(std::span<double> jumps) {
   const Buffer<double> ones(block_.owned(), 1);
-  Buffer<double> jumps(block_.owned(), 0);
   double doubt = 0;
   if (elimination_) {
     doubt = by_elimination(ones, jumps, {}).error_bound;
@@ -238,7 +250,10 @@ double BlockSolver::bound_solution(std::span<const double> b, double enough) {
   const double crude = largest_magnitude(system_, b) / system_.leak();
   if (crude <= enough) return crude;
   Buffer<double> x(b.size(), 0);
+  const Kept kept(meter_.checkpoint(), "bound", x);
+  if (kept.restored()) clear_fixed(x);
   const double doubt = solve(b, x, {0.25, {}}).error_bound;
+  kept.settle();
   return std::min(crude, largest_magnitude(system_, x) + doubt);
 }
 

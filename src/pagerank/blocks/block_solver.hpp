@@ -45,6 +45,9 @@ class BlockSolver {
   /// bound sharp once it is below `enough`.
   double bound_solution(std::span<const double> b, double enough);
 
+  /// Sets x to 0 in the states that are not active, as a start from elsewhere may not have it.
+  void clear_fixed(std::span<double> x) const;
+
   /// The elimination, if there is one already or can be had with this effort.
   const SparseElimination* elimination(std::optional<SparseElimination::Effort> effort = {});
   /// A method for the transposed system on this one's levels, which must not outlive the solver.
@@ -63,7 +66,7 @@ class BlockSolver {
   void enter(Stage stage);
   bool advance();
   bool find_horizon();
-  bool find_horizon_here();
+  bool find_horizon_from(std::span<double> jumps);
   Outcome by_refinement(std::span<const double> b, std::span<double> x, const Goal& goal);
   // b in the active states, and x in the others.
   [[nodiscard]] Buffer<double> with_fixed(std::span<const double> b,

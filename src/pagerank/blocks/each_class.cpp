@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pagerank/gathered_classes.hpp"
+#include "pagerank/kept.hpp"
 
 namespace valuerank {
 namespace {
@@ -219,6 +220,14 @@ bool for_each_class(const Graph& chain, const Classes& classes, const ClassField
       const auto is_member = [&](Index i) { return classes.class_of[i] == chosen; };
       Cutter cutter(fields);
       ClassPart part = cut_in_place(chain, fields, is_member, cutter);
+      const Scope scope(meter.checkpoint(), system.owned(), [&] {
+        Buffer<Index> members;
+        members.reserve(part.block.owned());
+        for (Index i = 0; i < system.owned(); ++i) {
+          if (is_member(i)) members.push_back(i);
+        }
+        return members;
+      });
       visit(part, meter);
       for (Index i = 0, k = 0; i < system.owned(); ++i) {
         if (!is_member(i)) continue;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "pagerank/accelerators.hpp"
+#include "pagerank/kept.hpp"
 #include "pagerank/multigrid/hierarchy.hpp"
 #include "valuerank/base/random.hpp"
 #include "valuerank/kernels/vectors.hpp"
@@ -42,6 +43,10 @@ class MeshCorrector : public Corrector {
     double norm = 1;
     double best = 1;
     int idle = 0;
+    const Amend finish = [&](std::span<double> x) {
+      for (std::size_t i = 0; norm < 1 && i < owned; ++i) x[i] += size * y_[i];
+    };
+    const Unfinished unfinished(iterate.meter().checkpoint(), loan.x, finish);
     const auto step = [&](double length, const Buffer<double>& image) {
       for (std::size_t i = 0; i < owned; ++i) y_[i] += length * x_[i];
       const Norms norms = vectors_.add_scaled(r, r, -length, image);
@@ -62,7 +67,7 @@ class MeshCorrector : public Corrector {
       vectors_.add_two_scaled(p_, r, beta, p_, -beta, image_of_p_);
     }
     failed_ = !(norm < 1) && affords_cycle(iterate);
-    for (std::size_t i = 0; norm < 1 && i < owned; ++i) loan.x[i] += size * y_[i];
+    finish(loan.x);
   }
 
   [[nodiscard]] bool gave_up() const override { return failed_; }
