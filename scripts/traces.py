@@ -166,7 +166,7 @@ def record(jobs: list[Job], methods: list[Method], options: argparse.Namespace) 
         for done, run in enumerate(pool.map(lambda run: carry_out(run, options), due), 1):
             print(f"{done}/{len(due)} {run.name}", file=sys.stderr)
         if missing := sorted({run.seed for run in runs if not run.file.exists()}):
-            print("The figure waits for the seeds", *missing, file=sys.stderr)
+            print("The figure waits for the seeds", *missing)
             sys.exit(0)
         gather(runs, list(dict.fromkeys(job.case for job in jobs)), options.traces)
 

@@ -73,7 +73,8 @@ requeue_unless_stuck() {
   requeue "near the time limit"
 }
 
-# attempt REACTION COMMAND...: returns the command's status, unless the job has to be requeued.
+# attempt REACTION COMMAND...: returns the status of a command that ends by printing a summary,
+# unless the job has to be requeued.
 # REACTION is what the warning of the time limit does: the command is told to `save`, is left to
 # `finish`, or is `abandon`ed, to be run again from its start.
 attempt() {
@@ -81,7 +82,7 @@ attempt() {
   shift
   if $warned && [[ $reaction != finish ]]; then requeue_unless_stuck; fi
   # The shell handles no signal while a command runs in the foreground.
-  "$@" &
+  "$@" >"$notes.output" &
   local child=$!
   while kill -0 $child 2>/dev/null; do
     if $warned && ! $told; then
@@ -94,6 +95,10 @@ attempt() {
     wait $child || true
   done
   wait $child || status=$?
+  # srun can return 0 when it has failed to start the ranks.
+  if ((status == 0)) && [[ ! -s $notes.output ]]; then status=1; fi
+  cat "$notes.output" || status=1
+  rm "$notes.output"
 
   case $status in
     # The program's own verdicts, which another run would repeat.

@@ -73,3 +73,10 @@ add_custom_target(benchmark_programs ALL DEPENDS petsc_driver bandwidth)
 add_test(NAME cli.benchmark COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/benchmark.py)
 set_tests_properties(cli.benchmark PROPERTIES TIMEOUT 600 ENVIRONMENT
                      "VALUERANK=$<TARGET_FILE:valuerank>")
+
+# These make network namespaces, and are skipped where that is not allowed.
+foreach(name network slurm)
+  add_test(NAME cluster.${name} COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cluster/${name}.py)
+  set_tests_properties(cluster.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
+                       "VALUERANK=$<TARGET_FILE:valuerank>")
+endforeach()
