@@ -93,7 +93,7 @@ def time_ranks(options: argparse.Namespace) -> None:
             for ranks, summaries in runs.items():
                 summaries.append(evaluate(options, ranks, spec, summaries[-1]))
         load, solve = (
-            [statistics.median(run["seconds"][phase] for run in side[1:]) for side in runs.values()]
+            [min(run["seconds"][phase] for run in side[1:]) for side in runs.values()]
             for phase in ("load", "solve")
         )
         gains.append(solve[0] / solve[1])
@@ -107,7 +107,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("part", choices=["sizes", "ranks"])
     parser.add_argument("--models", nargs="+", help="generator specs, such as garnet,n=1e6")
     parser.add_argument("--ranks", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=5, help="for ranks, which gives medians")
+    parser.add_argument("--repeats", type=int, default=5, help="for ranks, which gives the best")
     parser.add_argument("--cold", action="store_true", help="for ranks: touch no memory ahead")
     add_program_option(parser)
 
