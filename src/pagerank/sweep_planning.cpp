@@ -8,13 +8,28 @@
 namespace valuerank {
 namespace {
 
+constexpr int least_block_bits = 6;
+
+int choose_stages(const System& system, const Tuning& tuning) {
+  const int ranks = system.communicator().size();
+  if (ranks == 1) return 1;
+  const Count affordable = system.active_entries() / ranks / tuning.stage_entries;
+  // On many ranks most entries may lead to others, and those between near stages cost passes. So
+  // there even a small part has enough stages to keep the passes near those of one rank.
+  constexpr int few_ranks = 4;
+  constexpr Count enough_stages = 12;
+  const Count blocks = (system.active_states() / ranks) >> least_block_bits;
+  const Count fewest = ranks > few_ranks ? std::min(enough_stages, blocks) : 1;
+  return static_cast<int>(std::clamp<Count>(std::max(affordable, fewest), 1, tuning.most_stages));
+}
+
 int choose_block_bits(Index rows, int stages, bool banded) {
   // With some 16 blocks, few entries are left in the slower tiles that must be swept in order.
   const auto share = static_cast<std::size_t>(rows / std::max(stages, 16));
   const int bits = static_cast<int>(std::bit_width(share * 3 / 2)) - 1;
   // Diagonals work on a block several times over, so it should stay in a near cache. Tiles gain
   // from blocks as large as their 16-bit places allow.
-  return std::clamp(bits, stages == 1 ? 11 : 6, banded ? 13 : 16);
+  return std::clamp(bits, stages == 1 ? 11 : least_block_bits, banded ? 13 : 16);
 }
 
 // Stages of about equal work.
@@ -35,14 +50,24 @@ std::vector<Index> cut_stages(const SplitRows& matrix, int block_bits, int stage
   return starts;
 }
 
+Relay plan_relay(const Communicator& communicator,
+                 const std::vector<std::vector<SweepTraffic::Parcel>>& parcels, Count value_bytes) {
+  const auto stages = static_cast<int>(parcels.size());
+  std::vector<Relay::Message> messages;
+  for (int stage = 0; stage < stages; ++stage) {
+    for (const auto& [rank, first, end] : parcels[stage]) {
+      messages.push_back({stage, communicator.rank(), rank, (end - first) * value_bytes});
+    }
+  }
+  return {communicator, stages, messages};
+}
+
 }  // namespace
 
-SweepTraffic plan_sweeps(const System& system, bool banded, const Tuning& tuning) {
+SweepTraffic plan_sweeps(const System& system, bool banded, Count value_bytes,
+                         const Tuning& tuning) {
   const Communicator& communicator = system.communicator();
-  const Count affordable = system.active_entries() / communicator.size() / tuning.stage_entries;
-  const int stages = communicator.size() == 1
-                         ? 1
-                         : static_cast<int>(std::clamp<Count>(affordable, 1, tuning.most_stages));
+  const int stages = choose_stages(system, tuning);
   const int bits =
       tuning.block_bits > 0 ? tuning.block_bits : choose_block_bits(system.owned(), stages, banded);
   std::vector<Index> starts = cut_stages(system.equation().matrix, bits, stages);
@@ -79,7 +104,11 @@ SweepTraffic plan_sweeps(const System& system, bool banded, const Tuning& tuning
       run_owners.push_back(links[k].rank);
     }
   }
-  return {{bits, std::move(starts), std::move(runs)}, std::move(parcels), std::move(run_owners)};
+  Relay relay = plan_relay(communicator, parcels, value_bytes);
+  return {{bits, std::move(starts), std::move(runs)},
+          std::move(parcels),
+          std::move(run_owners),
+          std::move(relay)};
 }
 
 }  // namespace valuerank

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace valuerank {
-namespace {
-
-int tag_of(int stage) { return Halo::tag + 1 + stage; }
-
-}  // namespace
 
 template <class Real>
 Sweeper<Real>::Sweeper(const System& system, const Tuning& tuning)
@@ -15,7 +10,7 @@ Sweeper<Real>::Sweeper(const System& system, const Tuning& tuning)
       offsets_(std::is_same_v<Real, float> ? dominant_offsets(system.equation())
                                            : std::vector<Index>()),
       banded_(system.communicator().any(!offsets_.empty())),
-      traffic_(plan_sweeps(system, !offsets_.empty(), tuning)),
+      traffic_(plan_sweeps(system, !offsets_.empty(), sizeof(Real), tuning)),
       layout_(system.equation(), traffic_.plan, offsets_, tuning.cached_length),
       outgoing_(halo_.shared().size()) {
   const SweepPlan& plan = layout_.plan();
@@ -30,15 +25,15 @@ Sweeper<Real>::Sweeper(const System& system, const Tuning& tuning)
 }
 
 template <class Real>
-void Sweeper<Real>::send_stage(int stage, Transfers& transfers) {
+void Sweeper<Real>::send_stage(int stage, Round& round) {
   const Real* x = work().data();
   const std::span shared = halo_.shared();
   for (const SweepTraffic::Parcel& parcel : traffic_.parcels[stage]) {
     for (Count k = parcel.first; k < parcel.end; ++k) outgoing_[k] = x[shared[k]];
-    transfers.send(
-        std::as_bytes(std::span(outgoing_).subspan(parcel.first, parcel.end - parcel.first)),
-        parcel.rank);
+    round.send(std::as_bytes(std::span(outgoing_).subspan(parcel.first, parcel.end - parcel.first)),
+               parcel.rank);
   }
+  round.dispatch();
 }
 
 template <class Real>
@@ -52,20 +47,19 @@ void Sweeper<Real>::sweep(Direction direction, Prepare prepare, Finish finish) {
   // Only E reads the last stages.
   const int sent_steps = forward && !repeats ? stages - SweepPlan::lag : stages;
 
-  std::vector<Transfers> arrivals;
-  arrivals.reserve(stages);
+  std::vector<Round> rounds;
+  rounds.reserve(stages);
   for (int stage = 0; stage < stages; ++stage) {
-    arrivals.emplace_back(halo_.communicator(), tag_of(stage));
+    rounds.emplace_back(traffic_.relay, stage, Halo::tag + 1);
   }
-  std::vector<Transfers> departures = arrivals;
   for (std::size_t k = 0; k < plan.runs().size(); ++k) {
     const SweepPlan::GhostRun& run = plan.runs()[k];
     if (forward && run.stage >= sent_steps) continue;
     const auto place = work().subspan(plan.place_of(k, direction), run.end - run.first);
-    arrivals[run.stage].receive(std::as_writable_bytes(place), traffic_.run_owners[k]);
+    rounds[run.stage].receive(std::as_writable_bytes(place), traffic_.run_owners[k]);
   }
   const auto await = [&](int step) {
-    arrivals[stage_at(step)].wait();
+    rounds[stage_at(step)].await();
     layout_.ghosts_arrived(direction, stage_at(step), work().data());
     if (repeats) layout_.lag_differences(step, work().data());
   };
@@ -81,16 +75,16 @@ void Sweeper<Real>::sweep(Direction direction, Prepare prepare, Finish finish) {
       prepare(block);
       layout_.solve(direction, block, work().data());
       if (!repeats) finish(block);
-      if (k % 32 == 0 && step > 0) arrivals[stage_at(step - 1)].progress();
+      if (k % 32 == 0 && step > 0) rounds[stage_at(step - 1)].progress();
     }
-    if (step < sent_steps) send_stage(stage, departures[stage]);
+    if (step < sent_steps) send_stage(stage, rounds[stage]);
   }
   while (awaited < sent_steps) await(awaited++);
   for (Index block = 0; repeats && block < plan.owned_blocks(); ++block) {
     layout_.add_lagged(block, nullptr, work().data());
     finish(block);
   }
-  for (Transfers& transfers : departures) transfers.wait();
+  for (Round& round : rounds) round.finish();
 }
 
 template <class Real>

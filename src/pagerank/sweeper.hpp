@@ -45,7 +45,7 @@ class Sweeper {
   // Calls prepare(block), solves the block, then calls finish(block).
   template <class Prepare, class Finish>
   void sweep(Direction direction, Prepare prepare, Finish finish);
-  void send_stage(int stage, Transfers& transfers);
+  void send_stage(int stage, Round& round);
 
   template <class T>
   [[nodiscard]] std::span<T> part(std::span<T> vector, Index block) const {
