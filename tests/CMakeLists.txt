@@ -69,6 +69,14 @@ add_test(NAME cli.checkpoints COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${
 set_tests_properties(cli.checkpoints PROPERTIES PROCESSORS 3 TIMEOUT 600 ENVIRONMENT
   "VALUERANK=$<TARGET_FILE:valuerank>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 
+# The first is skipped where PETSc has no PT-Scotch to call.
+foreach(name partitions scaling)
+  add_test(NAME cli.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
+                                    ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}.py)
+  set_tests_properties(cli.${name} PROPERTIES PROCESSORS 3 TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT
+    "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3")
+endforeach()
+
 add_custom_target(benchmark_programs ALL DEPENDS petsc_driver bandwidth)
 add_test(NAME cli.benchmark COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/benchmark.py)
 set_tests_properties(cli.benchmark PROPERTIES TIMEOUT 600 ENVIRONMENT

@@ -2,10 +2,12 @@
 
 #include <chrono>
 
+#include "cli/memory_needs.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/classes/class_order.hpp"
 #include "valuerank/model/repartition.hpp"
 #include "valuerank/parallel/look_up.hpp"
+#include "valuerank/parallel/memory.hpp"
 #include "valuerank/reversal/stationary.hpp"
 
 namespace valuerank {
@@ -23,6 +25,26 @@ SparseRows rows_of(const Graph& graph) {
   return rows;
 }
 
+// Collective. PT-Scotch takes 50 bytes a transition on a mesh, and 250 on a graph with hubs.
+void check_memory_for_scotch(const Model& model) {
+  constexpr double least = 10;  // To collect its edges.
+  constexpr double enough = 250;
+  const Communicator& communicator = model.communicator();
+  const MemoryRoom room = room_per_rank(communicator);
+  const double entries = communicator.sum<double>(model.rows.offsets.back()) / communicator.size();
+  const auto available = static_cast<double>(room.bytes);
+  if (communicator.size() == 1 || room.limit == MemoryLimit::unknown ||
+      enough * entries <= available)
+    return;
+  const std::string need = fmt::format(
+      "--partition scotch needs up to {} more memory on each rank, and {} are free; use more "
+      "nodes, "
+      "or --partition blocks",
+      in_units(enough * entries), in_units(available));
+  if (least * entries > available) throw SharedError(Fault::internal, need);
+  if (communicator.rank() == 0) fmt::print(stderr, "warning: {}\n", need);
+}
+
 }  // namespace
 
 Placement::Placement(Renumbering renumbering, StateIds ids)
@@ -35,6 +57,7 @@ Placement place_states(Model& model, const Arguments& arguments, Summary& summar
   if (arguments.partitioner == Partitioner::blocks) {
     return {Renumbering(model.partition), std::move(model.ids)};
   }
+  check_memory_for_scotch(model);
   const auto start = std::chrono::steady_clock::now();
   Renumbering renumbering = partition_by_scotch(model);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
