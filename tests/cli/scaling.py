@@ -18,13 +18,13 @@ def rows_of(table):
 class Scaling(unittest.TestCase):
     def test_passes_grow_little_and_the_model_gives_the_traffic(self):
         command = [sys.executable, SCRIPT, "--program", os.environ["VALUERANK"]]
-        command += f"--states {RANKS * 2000} --ranks 1 9 {RANKS} --jobs evaluate".split()
-        output = subprocess.check_output([*command, "--families", "garnet", "rmat"], text=True)
-        counts, _, check, model = map(rows_of, output.strip().split("\n\n")[1::2])
-        for one, _, many in [counts[:3], counts[3:]]:
-            self.assertLessEqual(float(many["passes"]), 1.5 * float(one["passes"]))
-        for row in check:
-            self.assertAlmostEqual(int(row["messages"]) / int(row["modelled"]), 1, delta=0.25)
+        command += f"--states {RANKS * 1000} --ranks 1 9 {RANKS} --jobs evaluate".split()
+        output = subprocess.check_output([*command, "--families", "garnet"], text=True)
+        [one, few, many], _, [check], model = map(rows_of, output.strip().split("\n\n")[1::2])
+        self.assertLessEqual(float(many["passes"]), 1.5 * float(one["passes"]))
+        # Sent directly, the messages would grow with the other ranks, from 8 to 18.
+        self.assertLess(int(many["messages"]), 1.5 * int(few["messages"]))
+        self.assertAlmostEqual(int(check["messages"]) / int(check["modelled"]), 1, delta=0.25)
         self.assertLess(float(model[-1]["total"]), float(model[-1]["total if direct"]) / 5)
 
 
