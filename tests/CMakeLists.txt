@@ -60,6 +60,14 @@ foreach(script ${scripts})
   endforeach()
 endforeach()
 
+foreach(name faults provenance)
+  add_test(NAME cli.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
+                                    ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}.py)
+  set(launch "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3")
+  set_tests_properties(cli.${name} PROPERTIES PROCESSORS 3 TIMEOUT 600 ENVIRONMENT
+                       "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${launch}")
+endforeach()
+
 add_test(NAME cli.experiments COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/experiments.py)
 set_tests_properties(cli.experiments PROPERTIES PROCESSORS 2 TIMEOUT 600 ENVIRONMENT
                      "VALUERANK=$<TARGET_FILE:valuerank>")

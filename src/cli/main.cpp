@@ -1,13 +1,12 @@
-#include <csignal>
 #include <cstdio>
 
 #include "cli/checkpoints.hpp"
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "cli/memory_needs.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/io/result.hpp"
 #include "valuerank/parallel/petsc.hpp"
-#include "valuerank/parallel/rendezvous.hpp"
 
 namespace valuerank {
 namespace {
@@ -54,23 +53,6 @@ int run(const Communicator& world, const Arguments& arguments) {
   return within_tolerance ? 0 : not_converged;
 }
 
-int complain(const Error& error) {
-  fmt::print(stderr, "valuerank: {}\n", error.what());
-  return static_cast<int>(error.fault());
-}
-
-int fail_together(const Communicator& world, const Error& error) {
-  return world.rank() == 0 ? complain(error) : static_cast<int>(error.fault());
-}
-
-// Ranks that know nothing of the error would wait for this one for ever.
-int fail_unannounced(const Communicator& world, const Rendezvous& rendezvous, const Error& error) {
-  // Later ranks wait longer, so that usually only the first to have failed gets to speak.
-  const std::chrono::milliseconds patience(2000 + 3000 * Count{world.rank()} / world.size());
-  if (!rendezvous.all_arrive_within(patience)) world.abort(complain(error));
-  return world.max(fail_together(world, error));
-}
-
 int start(const std::vector<std::string>& words) {
   Arguments arguments;
   std::optional<Error> misuse;
@@ -84,15 +66,13 @@ int start(const std::vector<std::string>& words) {
   catch_stop_signal();  // Again, since PETSc or MPI may have put its own handler in place.
   const Communicator world = Communicator::world();
   if (misuse) return fail_together(world, *misuse);
-  const Rendezvous rendezvous(world);
+  const SharedFate fate(world);
   try {
     return run(world, arguments);
   } catch (const StoppedAtCheckpoint&) {
     return stopped_at_checkpoint;
   } catch (const SharedError& error) {
     return fail_together(world, error);
-  } catch (const std::exception&) {
-    return fail_unannounced(world, rendezvous, current_error());
   }
 }
 
@@ -100,13 +80,7 @@ int start(const std::vector<std::string>& words) {
 }  // namespace valuerank
 
 int main(int argc, char** argv) {
-  // A limit on file sizes should fail the write, which cleans up, and not kill the process.
-  std::signal(SIGXFSZ, SIG_IGN);
   valuerank::catch_stop_signal();
-  try {
-    return valuerank::start({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "valuerank: %s\n", error.what());
-    return 1;
-  }
+  valuerank::end_cleanly_on_failure();
+  return valuerank::start({argv + 1, argv + argc});
 }

@@ -145,6 +145,13 @@ std::optional<StatedSize> size_before_loading(const Communicator& communicator,
 void require_memory_to_start(const Communicator& communicator, const Arguments& arguments) {
   const std::optional<StatedSize> stated = size_before_loading(communicator, arguments);
   if (!stated) return;
+  // No number of ranks or nodes would help, and assembly would find it only after the reading.
+  constexpr Index most_rows = std::numeric_limits<Index>::max();
+  if (arguments.command == "solve" && stated->size.rows > static_cast<double>(most_rows) &&
+      stated->size.rows > stated->size.states) {
+    communicator.agree(
+        [&] { refuse_as_too_large("the number of choices", stated->size.rows, most_rows); });
+  }
   const bool as_generated = is_generator_spec(arguments.model) && !arguments.alters_model();
   // A policy keeps an unknown part of the model.
   const Job job = arguments.policy ? Job::read : job_of(arguments, as_generated);

@@ -148,6 +148,20 @@ bool claims_optimum(const Communicator& communicator, const Arguments& given,
   return claims;
 }
 
+// A result that does not even fit the model may well be of another.
+Verdict naming_origin(const Arguments& problem, const Attributes& stored,
+                      const std::function<Verdict()>& check) {
+  try {
+    return check();
+  } catch (const SharedError& error) {
+    const std::string origin = find_attribute<std::string>(stored, "model").value_or(problem.model);
+    if (origin == problem.model || !std::string_view(error.what()).starts_with(problem.result))
+      throw;
+    throw SharedError(error.fault(),
+                      fmt::format("{}; it was computed from {}", error.what(), origin));
+  }
+}
+
 // A result that passes is right for this input, even if another order of states or other rounding
 // has changed the fingerprint. So a difference only explains a failure.
 void compare_inputs(const Attributes& stored, const Verdict& verdict, Summary& summary) {
@@ -174,7 +188,8 @@ bool run_verify(const Communicator& communicator, const Arguments& arguments) {
   const auto check = !of_optimum                     ? check_chain
                      : is_sticky_spec(problem.model) ? check_sticky_walk
                                                      : check_mdp;
-  const Verdict verdict = check(communicator, problem, summary);
+  const Verdict verdict =
+      naming_origin(problem, stored, [&] { return check(communicator, problem, summary); });
 
   const double tolerance = problem.solver.tolerance;
   Outcome outcome{verdict.within_tolerance, verdict.error_bound, verdict.residual, verdict.work};

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "valuerank/model/rows.hpp"
 
@@ -30,7 +31,12 @@ Partition share_states(const Communicator& communicator, const ModelSize& size) 
 }
 
 Partition balance_by_degree(const Partition& partition, Buffer<Index>& degrees) {
-  Partition balanced = partition.balanced(row_offsets(partition.communicator(), degrees));
+  // Until they are balanced, a rank's entries may be too many for an Index.
+  Buffer<Count> before;
+  partition.communicator().agree([&] { before.assign(degrees.size() + 1, 0); });
+  std::inclusive_scan(degrees.begin(), degrees.end(), before.begin() + 1, std::plus(), Count{0});
+  Partition balanced = partition.balanced_by([&](Index i) { return before[i]; });
+  release(before);
   degrees = partition.move_to(balanced, std::move(degrees));
   return balanced;
 }

@@ -28,12 +28,16 @@ Count most_states(int ranks) {
 
 std::optional<std::string> excess_of(Count states, Count entries, int ranks) {
   constexpr Count bytes_per_entry = sizeof(Index) + sizeof(double);
+  constexpr bool is_narrow = sizeof(Index) < sizeof(Count);
+  const std::string widen = "build against a PETSc with 64-bit indices";
   if (states >= most_index) {
-    return fmt::format("{} states are more than this build's limit, {}", states, most_index - 1);
+    return fmt::format("{} states are more than this build's limit, {}{}", states, most_index - 1,
+                       is_narrow ? "; " + widen : "");
   }
   if (entries / ranks > most_index) {
-    return fmt::format("{} entries are more than this build's limit, {} per rank", entries,
-                       most_index);
+    return fmt::format(
+        "{} entries are more than this build's limit, {} per rank; use at least {} ranks, or {}",
+        entries, most_index, (entries - 1) / most_index + 1, widen);
   }
   if (states - entries > most_states(ranks) || entries / ranks > memory_limit() / bytes_per_entry) {
     return fmt::format("{} states and {} entries do not fit in memory; use more nodes", states,

@@ -35,7 +35,8 @@ std::uint64_t rank_for_elimination(Index state, Count fill) {
   constexpr std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
   std::uint64_t mixed = static_cast<std::uint64_t>(state) * 0x9e3779b97f4a7c15U & mask;
   mixed = (mixed ^ (mixed >> (bits / 2))) * 0xbf58476d1ce4e5b9U & mask;
-  return std::uint64_t{std::bit_width(static_cast<std::uint64_t>(fill))} << bits | mixed;
+  return static_cast<std::uint64_t>(std::bit_width(static_cast<std::uint64_t>(fill))) << bits |
+         mixed;
 }
 
 // Appends links in any order as a row, adding those to the same state.

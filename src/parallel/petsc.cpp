@@ -1,9 +1,12 @@
 #include "valuerank/parallel/petsc.hpp"
 
+#include <new>
+
 namespace valuerank {
 namespace {
 
 bool failed = false;
+bool out_of_memory = false;
 
 std::string& first_explanation() {
   static std::string explanation;
@@ -11,10 +14,12 @@ std::string& first_explanation() {
 }
 
 // Keeps PETSc's explanation for check_petsc, in place of a traceback from every rank.
-PetscErrorCode keep_explanation(MPI_Comm /*communicator*/, int /*line*/, const char* /*function*/,
+PetscErrorCode keep_explanation(MPI_Comm /*communicator*/, int /*line*/, const char* function,
                                 const char* /*file*/, PetscErrorCode code, PetscErrorType type,
                                 const char* message, void* /*context*/) {
   if (type == PETSC_ERROR_INITIAL && message != nullptr) first_explanation() = message;
+  // The allocator of PETSc 3.18 gives its caller's line and name in place of a code and a message.
+  out_of_memory |= function != nullptr && std::string_view(function).ends_with("allocAlign");
   return code;
 }
 
@@ -25,6 +30,7 @@ bool petsc_has_failed() { return failed; }
 void check_petsc(PetscErrorCode code) {
   if (code == 0) return;
   failed = true;
+  if (std::exchange(out_of_memory, false) || code == PETSC_ERR_MEM) throw std::bad_alloc();
   const char* kind = nullptr;
   static_cast<void>(PetscErrorMessage(code, &kind, nullptr));
   std::string explanation = std::exchange(first_explanation(), "");
@@ -50,6 +56,8 @@ PetscSession::PetscSession(const std::vector<std::string>& options)
   char** values = arguments_.data();
   check_petsc(PetscInitialize(&count, &values, nullptr, nullptr));
   check_petsc(PetscPushErrorHandler(keep_explanation, nullptr));
+  // PETSc has MPI return its errors, and a lost message must never pass for a delivered one.
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
 std::vector<std::string> PetscSession::unused_options() {

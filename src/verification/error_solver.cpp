@@ -67,7 +67,7 @@ std::optional<ErrorSolver::Means> ErrorSolver::next_means() const {
   PC preconditioner = nullptr;
   PCFailedReason reason{};
   check_petsc(KSPGetPC(solver_.get(), &preconditioner));
-  check_petsc(PCGetFailedReasonRank(preconditioner, &reason));
+  check_petsc(PCGetFailedReason(preconditioner, &reason));
   if (!communicator_.any(reason == PC_FACTOR_OUTMEMORY)) return {};
 #endif
   return Means::multigrid;

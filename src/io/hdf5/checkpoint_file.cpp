@@ -46,8 +46,7 @@ Attributes attributes_of(const Communicator& communicator, const hdf5::Reader& f
 }  // namespace
 
 void check_checkpoint_writable(const Communicator& communicator, const std::string& path) {
-  const io::PendingFile trial(communicator, path);
-  trial.reserve(0, 1);
+  io::prepare_to_write(communicator, path);
 }
 
 void write_checkpoint(const Communicator& communicator, const std::string& path, Attributes problem,

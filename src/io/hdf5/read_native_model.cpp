@@ -4,6 +4,7 @@
 
 #include "io/hdf5/native_layout.hpp"
 #include "io/hdf5/native_names.hpp"
+#include "io/hdf5/native_offsets.hpp"
 #include "io/limits.hpp"
 #include "valuerank/io/native_model.hpp"
 #include "valuerank/model/rows.hpp"
@@ -11,6 +12,7 @@
 namespace valuerank {
 namespace {
 
+using hdf5::counted_from_first;
 using hdf5::Dataset;
 using hdf5::Reader;
 namespace native = hdf5::native;
@@ -45,57 +47,6 @@ Shape check_shapes(const Reader& file, int ranks) {
     file.dataset(name).require_size(shape.entries, "the last offset in /transitions/indptr");
   }
   return shape;
-}
-
-// Collective. The offsets [first, first + count], which must not fall.
-Buffer<Count> read_offsets(const Communicator& communicator, const Reader& file, const char* name,
-                           Count first, Count count) {
-  Buffer<Count> offsets;
-  file.read_whole(name, [&](const Dataset& dataset) {
-    offsets.resize(count + 1);
-    // The first is also the last of the rank before, which counts it in the checksum.
-    const int shared = communicator.rank() > 0 ? 1 : 0;
-    file.dataset(name).read_into(first, std::span(offsets).first(shared));
-    dataset.read_into(first + shared, std::span(offsets).subspan(shared));
-    if (const auto fall = std::ranges::is_sorted_until(offsets); fall != offsets.end()) {
-      dataset.refuse(first + (fall - offsets.begin()),
-                     fmt::format("the offsets fall from {} to {}", fall[-1], fall[0]));
-    }
-  });
-  return offsets;
-}
-
-// Where the owned states' rows and entries lie in the file.
-struct Extent {
-  Buffer<Count> choices;  ///< Empty in a chain.
-  Count first_row = 0;
-  Buffer<Count> offsets;
-
-  // Collective.
-  Extent(const Reader& file, const Shape& shape, const Partition& partition) {
-    const Communicator& communicator = partition.communicator();
-    first_row = partition.first();
-    Count end_row = partition.end();
-    if (shape.is_mdp) {
-      choices = read_offsets(communicator, file, native::choices, first_row, partition.owned());
-      first_row = choices.front();
-      end_row = choices.back();
-    }
-    offsets = read_offsets(communicator, file, native::offsets, first_row, end_row - first_row);
-  }
-
-  [[nodiscard]] Count entries_before(Index i) const {
-    return offsets[choices.empty() ? i : choices[i] - first_row] - offsets.front();
-  }
-};
-
-Buffer<Index> counted_from_first(std::span<const Count> offsets, std::string_view what) {
-  checked_cast<Index>(offsets.back() - offsets.front(), what);
-  Buffer<Index> own(offsets.size());
-  std::ranges::transform(offsets, own.begin(), [&](Count offset) {
-    return static_cast<Index>(offset - offsets.front());
-  });
-  return own;
 }
 
 // Reads in pieces that are checked while they are in the cache, and refuses the first element that
@@ -224,9 +175,9 @@ Model read_native_model(const Communicator& communicator, const std::string& pat
   Shape shape;
   communicator.agree([&] { shape = check_shapes(file, communicator.size()); });
   const Partition even = Partition::even(communicator, static_cast<Index>(shape.states));
-  std::optional<Extent> extent(std::in_place, file, shape, even);
+  std::optional<hdf5::Extent> extent(std::in_place, file, shape.is_mdp, even);
   const Partition partition = even.balanced_by([&](Index i) { return extent->entries_before(i); });
-  if (!(partition == even)) extent.emplace(file, shape, partition);
+  if (!(partition == even)) extent.emplace(file, shape.is_mdp, partition);
 
   Model model{partition, hdf5::read_state_ids(file, partition), {}};
   const Count first_row = extent->first_row;

@@ -55,15 +55,17 @@ Reader::Reader(const Communicator& communicator, const std::string& path, Edits 
     const Handle properties =
         communicator.size() > 1 ? parallel_access(subject_, communicator) : plain_access(subject_);
     file_ = subject_.own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, properties.get()));
-    const Attributes stored = read_attributes(subject_, file_);
-    for (const Attribute& attribute : stored) {
+    const bool sealed = is_sealed(subject_, file_);
+    attributes_ = read_attributes(subject_, file_, sealed ? Texts::copies : Texts::originals);
+    for (const Attribute& attribute : attributes_) {
       if (attribute.name == format_version_name && is_newer(attribute.value)) {
         subject_.fail(fmt::format("its {} is newer than {}; it needs a later valuerank",
                                   format_version_name, format_version));
       }
     }
-    checked_ = edits == Edits::refused || is_sealed(subject_, file_);
-    if (checked_) require_checksum(subject_, stored, checksum_of(stored));
+    checked_ = edits == Edits::refused || sealed;
+    if (checked_) require_checksum(subject_, attributes_, checksum_of(attributes_));
+    std::erase_if(attributes_, [](const Attribute& one) { return one.name == checksum_name; });
   });
 }
 
@@ -109,12 +111,6 @@ std::vector<std::string> Reader::members(const std::string& group, std::size_t m
     read_name(name.data(), name.size() + 1);
   }
   return names;
-}
-
-Attributes Reader::attributes() const {
-  Attributes all = read_attributes(subject_, file_);
-  std::erase_if(all, [](const Attribute& attribute) { return attribute.name == checksum_name; });
-  return all;
 }
 
 }  // namespace valuerank::hdf5

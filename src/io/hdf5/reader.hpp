@@ -32,7 +32,7 @@ class Reader {
   /// The names in a group, which may be missing. Refuses more than `most`.
   [[nodiscard]] std::vector<std::string> members(const std::string& group, std::size_t most) const;
 
-  [[nodiscard]] Attributes attributes() const;
+  [[nodiscard]] const Attributes& attributes() const { return attributes_; }
 
  private:
   Communicator communicator_;
@@ -40,6 +40,7 @@ class Reader {
   ShortPath path_;
   Handle file_;
   bool checked_ = false;
+  Attributes attributes_;
 };
 
 }  // namespace valuerank::hdf5

@@ -1,21 +1,11 @@
 #include "io/hdf5/native_layout.hpp"
-#include "io/hdf5/writer.hpp"
+#include "io/hdf5/native_offsets.hpp"
 #include "valuerank/io/native_model.hpp"
 
 namespace valuerank {
 namespace {
 
 namespace native = hdf5::native;
-
-// The ranks' own offsets, joined.
-void write_offsets(hdf5::Writer& file, const Communicator& communicator, const char* name,
-                   std::span<const Index> offsets) {
-  const Count earlier = communicator.sum_before(offsets.back());
-  if (communicator.rank() > 0) offsets = offsets.subspan(1);
-  file.write<Count>(name, std::ssize(offsets), [&](auto put) {
-    for (const Index offset : offsets) put(earlier + offset);
-  });
-}
 
 void write_actions(hdf5::Writer& file, const Model& model) {
   const Choices& choices = model.choices.value();

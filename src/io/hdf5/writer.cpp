@@ -31,6 +31,16 @@ Handle timeless_properties(const Subject& subject, hid_t kind) {
 
 }  // namespace
 
+void write_slice(const Subject& subject, const Handle& dataset, hid_t type, Count first,
+                 Count count, const void* elements) {
+  for (Count done = 0; done < count; done += block_length) {
+    const Slice slice(subject, dataset, first + done, std::min(block_length, count - done));
+    subject.check(H5Dwrite(dataset.get(), type, slice.in_memory.get(), slice.in_file.get(),
+                           H5P_DEFAULT,
+                           static_cast<const std::byte*>(elements) + done * H5Tget_size(type)));
+  }
+}
+
 Writer::Writer(const Communicator& communicator, const std::string& path)
     : communicator_(communicator),
       subject_(Fault::internal, "cannot write " + path),
@@ -80,13 +90,14 @@ void Writer::commit(Attributes attributes) {
   for (Attribute& attribute : attributes) {
     take_from_first_rank(communicator_, attribute);
     const auto* text = std::get_if<std::string>(&attribute.value);
-    // The heap that holds texts grows by doubling.
-    bytes += 256 + std::ssize(attribute.name) + (text != nullptr ? 2 * std::ssize(*text) : 0);
+    // The heap that holds texts grows by doubling, and their copy may need as much.
+    bytes += 256 + std::ssize(attribute.name) + (text != nullptr ? 4 * std::ssize(*text) : 0);
   }
   attributes.push_back(checksum_attribute(checksum_of(attributes)));
   claim_space(bytes);
   communicator_.agree([&] {
     for (const Attribute& attribute : attributes) write_attribute(subject_, file_, attribute);
+    write_copy_of_texts(subject_, file_, attributes);
   });
   communicator_.agree([&] { subject_.check(H5Fclose(file_.release())); });
   pending_.append(seal);
@@ -104,11 +115,7 @@ void Writer::write_dataset(const std::string& name, hid_t type, Count count,
   Checksum checksum;
   checksum.move_to(next);
   const auto append = [&](const void* elements, Count length) {
-    for (Count done = 0; done < length; done += block_length) {
-      const Slice slice(subject_, dataset, next + done, std::min(block_length, length - done));
-      subject_.check(H5Dwrite(dataset.get(), type, slice.in_memory.get(), slice.in_file.get(),
-                              H5P_DEFAULT, static_cast<const std::byte*>(elements) + done * width));
-    }
+    write_slice(subject_, dataset, type, next, length, elements);
     add_elements(checksum, type, elements, length);
     next += length;
   };

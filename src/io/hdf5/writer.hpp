@@ -9,6 +9,10 @@
 
 namespace valuerank::hdf5 {
 
+/// Writes `count` elements of a dataset from `first` on. Not collective.
+void write_slice(const Subject& subject, const Handle& dataset, hid_t type, Count first,
+                 Count count, const void* elements);
+
 /// A new HDF5 file of one-dimensional datasets, each holding the ranks' parts in rank order. It
 /// appears under its name at `commit`, with checksums and sealed. Every function is collective.
 ///

@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <random>
 
 namespace valuerank::io {
 namespace {
@@ -18,8 +17,20 @@ namespace fs = std::filesystem;
 // Unlike fs::canonical, this also follows a link to a file that does not exist yet.
 fs::path follow_links(fs::path path) {
   std::error_code not_a_link;
-  while (fs::is_symlink(path, not_a_link)) path = path.parent_path() / fs::read_symlink(path);
+  constexpr int most_links = 64;
+  // A cycle of links ends here, and is refused when the file is opened.
+  for (int links = 0; links < most_links && fs::is_symlink(path, not_a_link); ++links) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
   return path;
+}
+
+// So that a new name outlives a power failure. Some file systems cannot, and need not.
+void sync_folder_of(const fs::path& file) {
+  const int folder = open((file.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
 }
 
 }  // namespace
@@ -31,6 +42,7 @@ PendingFile::PendingFile(const Communicator& communicator, std::string path)
     if (first) create();
   });
   communicator_.broadcast(temporary_);
+  unfinished_.emplace(temporary_);
   try {
     communicator_.agree([&] {
       if (first) return;
@@ -94,6 +106,7 @@ void PendingFile::commit() {
     keep_permissions();
     require(std::rename(temporary_.c_str(), destination_.c_str()) == 0);
     must_remove_ = false;
+    sync_folder_of(destination_);
   });
 }
 
@@ -105,9 +118,7 @@ void PendingFile::create() {
   require(!exists || access(path_.c_str(), W_OK) == 0);
 
   destination_ = follow_links(path_);
-  std::random_device random;
-  temporary_ = fs::path(destination_)
-                   .replace_filename(fmt::format(".valuerank-{:08x}{:08x}", random(), random()));
+  temporary_ = temporary_name_for(destination_);
   // What replaces a file stays private until it has that file's permissions.
   descriptor_ =
       open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
@@ -135,6 +146,13 @@ void PendingFile::require(bool succeeded) const {
 
 void PendingFile::fail(std::string_view cause) const {
   throw Error(Fault::internal, fmt::format("cannot write {}: {}", path_, cause));
+}
+
+void prepare_to_write(const Communicator& communicator, const std::string& path) {
+  communicator.agree([&] {
+    if (communicator.rank() == 0) remove_abandoned_files(follow_links(path));
+  });
+  PendingFile(communicator, path).reserve(0, 1);
 }
 
 }  // namespace valuerank::io

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "io/output/temporary_files.hpp"
 #include "valuerank/parallel/communicator.hpp"
 
 namespace valuerank::io {
@@ -42,8 +44,13 @@ class PendingFile {
   std::string path_;
   std::string destination_;  ///< On the first rank, `path_` with its links followed.
   std::string temporary_;
+  std::optional<Unfinished> unfinished_;
   int descriptor_ = -1;
   bool must_remove_ = false;
 };
+
+/// Collective. Clears away what killed runs have left beside `path`, and then fails as a
+/// PendingFile would if it cannot be written.
+void prepare_to_write(const Communicator& communicator, const std::string& path);
 
 }  // namespace valuerank::io

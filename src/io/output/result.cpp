@@ -35,7 +35,7 @@ bool has_hdf5_extension(const std::string& path) {
 
 void check_writable(const Communicator& communicator, const std::string& path) {
   output_format(path);
-  io::PendingFile(communicator, path).reserve(0, 1);
+  io::prepare_to_write(communicator, path);
 }
 
 void write_result(const std::string& path, const Partition& partition, const StateIds& ids,
@@ -57,12 +57,8 @@ Buffer<double> read_result_values(const std::string& path, const Partition& part
 }
 
 Attributes read_result_attributes(const Communicator& communicator, const std::string& path) {
-  Attributes attributes;
-  if (hdf5::is_hdf5(communicator, path)) {
-    const hdf5::Reader file(communicator, path);
-    communicator.agree([&] { attributes = file.attributes(); });
-  }
-  return attributes;
+  if (!hdf5::is_hdf5(communicator, path)) return {};
+  return hdf5::Reader(communicator, path).attributes();
 }
 
 }  // namespace valuerank

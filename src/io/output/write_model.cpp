@@ -146,7 +146,7 @@ void drop(Model& model, Part part) {
 
 void check_writable(const Communicator& communicator, const Destination& destination) {
   format_of(destination);
-  io::PendingFile(communicator, destination.path).reserve(0, 1);
+  io::prepare_to_write(communicator, destination.path);
 }
 
 bool needs_probabilities(const Destination& destination) {

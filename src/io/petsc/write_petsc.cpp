@@ -56,6 +56,10 @@ void write_petsc(ModelOutput& output) {
   for (Index i = 0; i < states; ++i)
     uneven |= model.first_row(i + 1) - model.first_row(i) != actions;
   output.refuse_if(uneven, "states that differ in their number of actions", {});
+  const auto size = communicator.sum<Count>(model.rows.offsets.back());
+  if (!std::in_range<std::int32_t>(size)) {
+    output.note(fmt::format("only a PETSc with 64-bit indices reads {} entries", size));
+  }
   write_matrix(communicator, output.open(), model.rows.view(), model.partition.states());
 
   for (const Rewards& rewards : model.rewards) {

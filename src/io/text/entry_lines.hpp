@@ -102,7 +102,7 @@ class EntryScanner {
       if (!scan_separator(next)) return 0;
       const auto parsed = fast_float::from_chars_advanced(
           next, text.data() + text.size(), weight,
-          fast_float::parse_options(fast_float::general, layout_.decimal_mark));
+          fast_float::parse_options(fast_float::chars_format::general, layout_.decimal_mark));
       const bool valid = weight > 0 ? weight <= std::numeric_limits<double>::max()
                                     : weight == 0 && parsed.ptr - next < 4;
       if (parsed.ec != std::errc() || !valid) return 0;

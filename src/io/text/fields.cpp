@@ -37,7 +37,8 @@ std::size_t length_before(char separator, std::string_view text) {
   double number = 0;
   const char* end = text.data() + text.size();
   const auto parsed = fast_float::from_chars_advanced(
-      text.data(), end, number, fast_float::parse_options(fast_float::general, decimal_mark));
+      text.data(), end, number,
+      fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
   if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
   return number;
 }
