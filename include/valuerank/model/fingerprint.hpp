@@ -43,8 +43,6 @@ class Fingerprint {
     checksum.add_all(part);
     add_total(input, checksum);
   }
-  /// A text that every rank has.
-  void add_text(std::string_view text) { parts_.add(text); }
 
   /// 16 hexadecimal digits, the same on every rank. Not collective.
   [[nodiscard]] std::string text() const;
