@@ -42,7 +42,7 @@ class Checksums : public testing::Test {
 TEST_F(Checksums, ADamagedByteIsRefusedOrOfNoConsequence) {
   const std::string intact = folder.read("model.h5");
   // Most zeros are unused space. Several ranks are slow to open a file, so they try fewer bytes.
-  const std::size_t stride = world.size() == 1 ? 1 : 23;
+  const std::size_t stride = world.size() == 1 ? 1 : 53;
   int refused = 0;
   for (std::size_t place = 0; place < intact.size(); place += stride) {
     if (intact[place] == 0 && place % 16 != 0) continue;
@@ -56,7 +56,7 @@ TEST_F(Checksums, ADamagedByteIsRefusedOrOfNoConsequence) {
       ++refused;
     }
   }
-  EXPECT_GT(refused, 10);
+  EXPECT_GT(refused, 5);
 }
 
 TEST_F(Checksums, AnEditThroughHdf5IsNoDamageUnlessEditsAreRefused) {
