@@ -24,8 +24,17 @@ class SweepCorrector : public Corrector {
     if (!iterate.affords(2)) return;
     if (way_ == Way::band && !heavy_) heavy_ = make_band_corrector(system_);
     if (way_ == Way::band && !heavy_) way_ = Way::single;
-    if (way_ == Way::single && means_ == Means::beyond_sweeps) leave_sweeps();
+    // Near the answer, the sweeps of a resumed run might not show again that they are too slow.
+    const bool discounted = system_.factor() < 1 - 1e-11 && !taken_aside(system_);
+    Checkpoint* checkpoint = discounted ? iterate.meter().checkpoint() : nullptr;
+    if (way_ == Way::single && (means_ == Means::beyond_sweeps || Kept::awaits(checkpoint, "slow")))
+      leave_sweeps();
     if (way_ == Way::elimination && !heavy_) eliminate(iterate.meter());
+    if (heavy_ && way_ != Way::band) {
+      Kept(checkpoint, "slow", system_.owned(), [](std::span<double> marks) {
+        std::ranges::fill(marks, 1);
+      }).settle();
+    }
     if (way_ == Way::single) {
       if (!single_) single_.emplace(system_, tuning_).try_shift(iterate);
       correct(*single_, iterate, target);

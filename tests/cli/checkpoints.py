@@ -163,7 +163,11 @@ class Checkpoints(unittest.TestCase):
             ("pagerank chain.csv", "pagerank chain.csv --damping 0.5", "damping 0.85, not 0.5"),
             ("pagerank chain.csv", "pagerank chain.csv --restart a", "differs in the restart"),
             (f"solve {mdp}", f"solve {mdp} --minimize", "objective maximize, not minimize"),
-            (f"evaluate {mdp} --policy first.csv", f"evaluate {mdp} --policy second.csv", "policy."),
+            (
+                f"evaluate {mdp} --policy first.csv",
+                f"evaluate {mdp} --policy second.csv",
+                "policy.",
+            ),
         ]:
             self.file.unlink()
             self.summary(first)
@@ -184,7 +188,9 @@ class Checkpoints(unittest.TestCase):
         command = "evaluate gen:garnet,n=100 --discount 0.99"
         self.summary(f"{command} --max-work 4", status=4)
         before = self.file.read_bytes()
-        process = self.start(f"{command} --checkpoint-every 0 -o result.csv", before="ulimit -f 16;")
+        process = self.start(
+            f"{command} --checkpoint-every 0 -o result.csv", before="ulimit -f 16;"
+        )
         output, errors = self.finish(process, 1)
         self.assertTrue(json.loads(output)["converged"])
         self.assertIn("cannot write saved", errors)
