@@ -6,9 +6,9 @@
 #include "pagerank/factor.hpp"
 #include "pagerank/kept.hpp"
 #include "pagerank/local_solve.hpp"
+#include "pagerank/moved_solve.hpp"
 #include "valuerank/kernels/residual.hpp"
-#include "valuerank/model/transpose.hpp"
-#include "valuerank/pagerank/solve.hpp"
+#include "valuerank/model/balanced_transpose.hpp"
 
 namespace valuerank {
 namespace {
@@ -40,6 +40,7 @@ class Ranker {
  public:
   Ranker(Chain walk, double damping)
       : dangling_(find_dangling(walk.transitions())),
+        partition_(walk.transitions().partition()),
         matrix_(std::move(walk).into_transitions()),
         damping_(damping) {}
 
@@ -61,12 +62,12 @@ class Ranker {
     if (!reversed_) {
       if (afresh) local = solve_locally(matrix_, Unknowns::mass, damping_, restart, start, options);
       if (local.converged) return {std::move(start), local};
-      matrix_ = transposed(std::move(matrix_));
+      matrix_ = balanced_transpose(std::move(matrix_));
       reversed_ = true;
     }
     options.max_work -= local.work;
-    Solution y =
-        solve_fixed_point(matrix_, Unknowns::mass, damping_, restart, std::move(start), options);
+    Solution y = solve_moved(partition_, matrix_, Unknowns::mass, damping_, restart,
+                             std::move(start), options);
     y.outcome.work += local.work;
     if (!std::isfinite(y.outcome.error_bound)) y.values.assign(restart.begin(), restart.end());
     return y;
@@ -118,7 +119,8 @@ class Ranker {
   }
 
   std::vector<bool> dangling_;
-  Graph matrix_;  // The walk, until an answer that is not local needs it reversed.
+  Partition partition_;  // Of all vectors here.
+  Graph matrix_;         // The walk, until an answer that is not local needs it reversed.
   bool reversed_ = false;
   double damping_;
 };

@@ -65,6 +65,15 @@ SmallGraph star(Index leaves) {
   return graph;
 }
 
+// Several ranks then divide the reversed graph in another way.
+TEST(PageRank, SolvesGraphsWhoseEdgesCrowdIntoFewStates) {
+  SmallGraph graph = random_graph(90, 8, 1);
+  for (Edge& edge : graph.edges) edge.to %= 12;
+  for (const auto& rule : dangling_names) {
+    Case{graph, 0.85, rule.second, few_weights(90, 1)}.expect_solved_by(all_methods());
+  }
+}
+
 TEST(PageRank, MatchesDenseSolvesUnderEachDanglingRule) {
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
