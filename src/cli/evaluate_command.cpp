@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/report.hpp"
-#include "valuerank/evaluation/evaluate.hpp"
+#include "valuerank/evaluation/evaluate_in_place.hpp"
 
 namespace valuerank {
 namespace {
@@ -27,14 +27,14 @@ bool run_evaluate(const Communicator& communicator, const Arguments& arguments) 
                  arguments.reach ? Purpose::probabilities : Purpose::rewards, summary);
   const Buffer<std::uint8_t> set = load_set(arguments, model.states, model.labels, summary);
   std::optional<Buffer<double>> initial = load_initial(arguments, model.states);
-  const Chain chain(std::move(model.graph));
+  Chain chain(std::move(model.graph));
   summary.end_load(chain.transitions());
 
   const Criterion criterion = criterion_of(arguments, set);
   Evaluation evaluation;
   return solve_and_report(arguments, summary, model.states, [&](const SolverOptions& options) {
-    evaluation = evaluate(chain, model.states.solver_ids(), model.rewards, criterion, options,
-                          std::move(initial));
+    evaluation = evaluate_in_place(std::move(chain), model.states.solver_ids(), model.rewards,
+                                   criterion, options, std::move(initial));
     return Answer{std::move(evaluation.solution), more_columns(arguments, evaluation)};
   });
 }

@@ -9,12 +9,12 @@ bool run_stationary(const Communicator& communicator, const Arguments& arguments
   Summary summary(communicator, arguments);
   LoadedChain model = load_chain(communicator, arguments, Purpose::probabilities, summary);
   std::optional<Buffer<double>> initial = load_initial(arguments, model.states);
-  const Chain chain(std::move(model.graph));
+  Chain chain(std::move(model.graph));
   summary.end_load(chain.transitions());
 
   Stationary found;
   return solve_and_report(arguments, summary, model.states, [&](const SolverOptions& options) {
-    found = stationary(chain, options, std::move(initial));
+    found = stationary(std::move(chain), options, std::move(initial));
     summary.add("classes", communicator.sum<Count>(std::ssize(found.lambdas)));
     return Answer{std::move(found.solution),
                   {{"class", std::span<const Index>(found.class_of)},

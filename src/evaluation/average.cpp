@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "evaluation/class_residual.hpp"
 #include "evaluation/class_walk.hpp"
 #include "evaluation/poisson.hpp"
 #include "pagerank/kept.hpp"
@@ -22,7 +23,17 @@ class Visitor {
 
   Outcome run(const Goal& goal) { return gains_.closed() ? recurrent(goal) : transient(goal); }
 
+  // After `run`, which leaves a transient class's rewards less their gains.
+  ResidualSize residual() {
+    if (gains_.closed()) subtract_gains();
+    return residual_in_class(part_, rewards_, field::extra, 1);
+  }
+
  private:
+  void subtract_gains() {
+    for (Index i = 0; i < block_.owned(); ++i) rewards_[i] -= part_.outputs[field::value][i];
+  }
+
   Outcome recurrent(const Goal& goal) {
     const Communicator& communicator = block_.communicator();
     const double least =
@@ -32,6 +43,9 @@ class Visitor {
       gains_.settle(least, 0);
       return {true};
     }
+    // These are set at the end.
+    for (const std::size_t f : {field::value, field::error})
+      discard(part_.outputs[f], 0, bias_.size());
     const double allowed = goal.tolerance * goal.least_size;
     if (const auto hasty = Poisson::in_haste(block_, options_, meter_);
         hasty && by_cycles(*hasty, allowed).converged)
@@ -73,7 +87,7 @@ class Visitor {
       gains_.add_error(outcome.error_bound);
     }
 
-    for (Index i = 0; i < block_.owned(); ++i) rewards_[i] -= part_.outputs[field::value][i];
+    subtract_gains();
     const Buffer<double> b = narrowed(ClassStep(part_, rewards_, 1).rewards_per_jump(field::extra));
     check_size(block_.communicator(), b);
     if (solver) {
@@ -101,7 +115,7 @@ class Visitor {
 
 }  // namespace
 
-Evaluation evaluate_average(const Chain& chain, std::span<const double> rewards,
+Evaluation evaluate_average(const Chain& chain, SpentRows* spent, std::span<const double> rewards,
                             const SolverOptions& options) {
   const Graph& graph = chain.transitions();
   const Communicator& communicator = graph.communicator();
@@ -117,26 +131,33 @@ Evaluation evaluate_average(const Chain& chain, std::span<const double> rewards,
   Buffer<double> bias(rewards.size(), 0);
   WorkMeter meter(std::max<Count>(graph.entries(), 1), options);
   Tally tally;
+  ResidualSize residual;
   const auto visit = [&](ClassPart& part, WorkMeter& own) {
-    tally.note(Visitor(part, target, options, own).run(shares.goal_of(part.block, size)));
+    Visitor visitor(part, target, options, own);
+    tally.note(visitor.run(shares.goal_of(part.block, size)));
+    if (part.spent) residual = visitor.residual();
   };
   if (!for_each_class(graph, classes, {{rewards}, {gains, errors, bias}, 3}, options.tuning, meter,
-                      visit)) {
+                      visit, spent)) {
     tally.note({.obstacle = Obstacle::work_limit});
   }
   Outcome outcome = tally.total(communicator, meter);
   outcome.error_bound = largest_magnitude(communicator, errors);
 
   Buffer<double> excess(rewards.begin(), rewards.end());
-  for (std::size_t i = 0; i < excess.size(); ++i) excess[i] -= gains[i];
-  const ResidualSummary summary = System(graph, 1, Unknowns::values).residual(excess, bias, errors);
-  outcome.residual = summary.absolute_sum;
+  Buffer<std::uint8_t> intact(rewards.size());
+  for (Index i = 0; i < std::ssize(excess); ++i) {
+    excess[i] -= gains[i];
+    intact[i] = static_cast<std::uint8_t>(spent == nullptr || !spent->contains(i));
+  }
+  residual.add(
+      ResidualSize::of(System(graph, 1, Unknowns::values, intact).residual(excess, bias, errors)));
+  outcome.residual = residual.norm;
   // A transient state's bias can make up for any gain, so the residual alone says nothing of that.
   outcome.converged =
       outcome.error_bound <= allowed &&
-      (options.residual_tolerance
-           ? outcome.residual <= *options.residual_tolerance
-           : outcome.converged && summary.largest() + summary.greatest_rounding <= allowed);
+      (options.residual_tolerance ? outcome.residual <= *options.residual_tolerance
+                                  : outcome.converged && residual.largest <= allowed);
   return {{std::move(gains), outcome}, std::move(bias)};
 }
 

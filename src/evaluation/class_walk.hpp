@@ -35,14 +35,15 @@ class PathShares {
   double states_, levels_;
 };
 
-// Each of these is collective, and does the work of `evaluate` class by class.
+// Each of these is collective, and does the work of `evaluate` class by class. `spent` is null
+// where the chain must stay whole.
 
 /// The criteria `total`, `until` and `reach`.
-Evaluation evaluate_sums(const Chain& chain, const StateIds& ids, std::span<const double> rewards,
-                         const Criterion& criterion, const SolverOptions& options,
-                         Buffer<double> start);
+Evaluation evaluate_sums(const Chain& chain, SpentRows* spent, const StateIds& ids,
+                         std::span<const double> rewards, const Criterion& criterion,
+                         const SolverOptions& options, Buffer<double> start);
 
-Evaluation evaluate_average(const Chain& chain, std::span<const double> rewards,
+Evaluation evaluate_average(const Chain& chain, SpentRows* spent, std::span<const double> rewards,
                             const SolverOptions& options);
 
 }  // namespace valuerank

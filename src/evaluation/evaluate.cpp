@@ -2,12 +2,14 @@
 
 #include "evaluation/class_walk.hpp"
 #include "valuerank/evaluation/discounted.hpp"
+#include "valuerank/evaluation/evaluate_in_place.hpp"
 
 namespace valuerank {
+namespace {
 
-Evaluation evaluate(const Chain& chain, const StateIds& ids, std::span<const double> rewards,
-                    const Criterion& criterion, const SolverOptions& options,
-                    std::optional<Buffer<double>> initial) {
+Evaluation by_criterion(const Chain& chain, SpentRows* spent, const StateIds& ids,
+                        std::span<const double> rewards, const Criterion& criterion,
+                        const SolverOptions& options, std::optional<Buffer<double>> initial) {
   using Kind = Criterion::Kind;
   const Graph& graph = chain.transitions();
   const bool literal = options.method == Method::reversal;
@@ -24,12 +26,27 @@ Evaluation evaluate(const Chain& chain, const StateIds& ids, std::span<const dou
   if (criterion.kind != Kind::reach) check_size(graph.communicator(), rewards);
   if (criterion.kind != Kind::average) {
     return evaluate_sums(
-        chain, ids, rewards, criterion, options,
+        chain, spent, ids, rewards, criterion, options,
         initial ? std::move(*initial) : Buffer<double>(graph.partition().owned(), 0));
   }
   if (literal)
     throw SharedError(Fault::usage, "the average is no PageRank, so time reversal cannot find it");
-  return evaluate_average(chain, rewards, options);
+  return evaluate_average(chain, spent, rewards, options);
+}
+
+}  // namespace
+
+Evaluation evaluate(const Chain& chain, const StateIds& ids, std::span<const double> rewards,
+                    const Criterion& criterion, const SolverOptions& options,
+                    std::optional<Buffer<double>> initial) {
+  return by_criterion(chain, nullptr, ids, rewards, criterion, options, std::move(initial));
+}
+
+Evaluation evaluate_in_place(Chain chain, const StateIds& ids, std::span<const double> rewards,
+                             const Criterion& criterion, const SolverOptions& options,
+                             std::optional<Buffer<double>> initial) {
+  SpentRows spent(chain);
+  return by_criterion(chain, &spent, ids, rewards, criterion, options, std::move(initial));
 }
 
 }  // namespace valuerank

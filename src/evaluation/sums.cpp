@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "evaluation/by_reversal.hpp"
+#include "evaluation/class_residual.hpp"
 #include "evaluation/class_walk.hpp"
 #include "evaluation/endless.hpp"
 #include "evaluation/rare_exits.hpp"
@@ -74,10 +75,12 @@ class Visitor {
   }
 
   Outcome solve() {
-    const Buffer<long double> wide_b = step_.rewards_per_jump();
+    Buffer<long double> wide_b = step_.rewards_per_jump();
     const Buffer<double> b = narrowed(wide_b);
     check_size(block_.communicator(), b);
     const bool reach = criterion_.kind == Kind::reach;
+    if (!reach) release(wide_b);
+    discard(part_.outputs[field::error], 0, x_.size());  // It is set at the end.
     const Goal goal = shares_.goal_of(block_, reach ? 0 : step_.largest_beyond());
     BlockSolver solver(block_, {}, options_, meter_, BlockSolver::Stage::sweeps,
                        BlockSolver::Stage::multigrid);
@@ -97,6 +100,7 @@ class Visitor {
     const bool stiff = bounds.absolute.obstacle == Obstacle::no_progress || solver.is_stiff();
     if (!bounds.absolute.converged && stiff && options_.method == Method::automatic &&
         solver.elimination() == nullptr) {
+      if (!reach) wide_b = step_.rewards_per_jump();
       if (const auto by_cycles =
               solve_by_cycles(block_, wide_b, x_, goal.tolerance, options_, meter_)) {
         bounds = *by_cycles;
@@ -153,12 +157,14 @@ void refuse_undefined(const Partition& partition, const StateIds& ids,
   });
 }
 
-// Collective. The l1 norm of the Bellman residual of the finite values outside the set.
-double residual_of(const Graph& graph, std::span<const double> rewards, const Criterion& criterion,
-                   std::span<const double> values) {
+// Collective. The l1 norm of the Bellman residual of the finite values outside the set, in the
+// rows that are not spent.
+double residual_of(const Graph& graph, const SpentRows* spent, std::span<const double> rewards,
+                   const Criterion& criterion, std::span<const double> values) {
   Buffer<std::uint8_t> active(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
+  for (Index i = 0; i < std::ssize(values); ++i) {
     active[i] = static_cast<std::uint8_t>(std::isfinite(values[i]) &&
+                                          (spent == nullptr || !spent->contains(i)) &&
                                           (criterion.set.empty() || criterion.set[i] == 0));
   }
   Buffer<double> residual(values.size());
@@ -169,9 +175,9 @@ double residual_of(const Graph& graph, std::span<const double> rewards, const Cr
 
 }  // namespace
 
-Evaluation evaluate_sums(const Chain& chain, const StateIds& ids, std::span<const double> rewards,
-                         const Criterion& criterion, const SolverOptions& options,
-                         Buffer<double> start) {
+Evaluation evaluate_sums(const Chain& chain, SpentRows* spent, const StateIds& ids,
+                         std::span<const double> rewards, const Criterion& criterion,
+                         const SolverOptions& options, Buffer<double> start) {
   const Graph& graph = chain.transitions();
   const Communicator& communicator = graph.communicator();
   const Index owned = graph.partition().owned();
@@ -198,10 +204,19 @@ Evaluation evaluate_sums(const Chain& chain, const StateIds& ids, std::span<cons
   const PathShares shares(graph, classes, options);
   WorkMeter meter(std::max<Count>(graph.entries(), 1), options);
   Tally tally;
+  double spent_residual = 0;
   const auto visit = [&](ClassPart& part, WorkMeter& own) {
     tally.note(Visitor(part, criterion, shares, options, own).run());
+    // A class's values are all finite, or none is.
+    const auto finite = [](double value) { return std::isfinite(value); };
+    if (!part.spent ||
+        communicator.any(std::ranges::any_of(part.outputs[field::value], std::not_fn(finite))))
+      return;
+    spent_residual = residual_in_class(part, reach ? std::span<const double>() : part.inputs[0],
+                                       field::value, criterion.discount)
+                         .norm;
   };
-  if (!for_each_class(graph, classes, fields, options.tuning, meter, visit))
+  if (!for_each_class(graph, classes, fields, options.tuning, meter, visit, spent))
     tally.note({.obstacle = Obstacle::work_limit});
   refuse_undefined(graph.partition(), ids, values, outputs[field::error]);
 
@@ -217,7 +232,8 @@ Evaluation evaluate_sums(const Chain& chain, const StateIds& ids, std::span<cons
   const bool recorded = outcome.converged || !literal;
   outcome.error_bound = reach ? std::min(error, 1.0) : error;
   outcome.residual =
-      residual_of(graph, reach ? std::span<const double>() : rewards, criterion, values);
+      spent_residual +
+      residual_of(graph, spent, reach ? std::span<const double>() : rewards, criterion, values);
   outcome.converged =
       recorded && (options.residual_tolerance
                        ? outcome.residual <= *options.residual_tolerance &&

@@ -29,7 +29,7 @@ double eigen_residual(const Block& block, std::span<const double> distribution, 
 
 }  // namespace
 
-Stationary stationary(const Chain& chain, const SolverOptions& options,
+Stationary stationary(Chain chain, const SolverOptions& options,
                       std::optional<Buffer<double>> initial) {
   const Graph& graph = chain.transitions();
   const Communicator& communicator = graph.communicator();
@@ -59,6 +59,7 @@ Stationary stationary(const Chain& chain, const SolverOptions& options,
   const auto visit = [&](ClassPart& part, WorkMeter& own) {
     const Block& block = part.block;
     Buffer<double>& weights = part.outputs[0];
+    discard(part.outputs[1], 0, weights.size());  // It is set at the end.
     const bool closed = is_closed(block);
     auto [found, outcome] = closed ? stationary_distribution(block, weights, options, own)
                                    : quasi_stationary(block, options, own);
@@ -72,7 +73,9 @@ Stationary stationary(const Chain& chain, const SolverOptions& options,
     bound = std::max(bound, outcome.error_bound);
     residual = std::max(residual, outcome.residual);
   };
-  if (!for_each_class(graph, classes, {{}, {values, lambdas}, 0}, options.tuning, meter, visit)) {
+  SpentRows spent(chain);
+  if (!for_each_class(graph, classes, {{}, {values, lambdas}, 0}, options.tuning, meter, visit,
+                      &spent)) {
     for (Index i = 0; i < owned; ++i) {
       if (std::isnan(lambdas[i])) values[i] = 1.0 / classes.size[i];
     }

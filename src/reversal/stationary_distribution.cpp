@@ -85,8 +85,14 @@ class Ways {
     } else if (!roughly(means)) {
       return false;
     }
-    const Buffer<double> weights(flows().values().begin(), flows().values().end());
-    return finish(longest_wait(all_but_heaviest(block_.communicator(), weights), means));
+    const Buffer<std::uint8_t> others = all_but_heaviest(
+        block_.communicator(), Buffer<double>(flows().values().begin(), flows().values().end()));
+    // If the chain mixes fast the flows can be finished first, and their sweeps then make room for
+    // those of the waits.
+    if (means == Means::sweeps && options_.method == Method::automatic &&
+        balance_for(wait_if_mixing()))
+      flows().allow(means);
+    return finish(longest_wait(others, means));
   }
 
   // The waits for a state, and the flows when that state's is held fixed, solve a system and its
@@ -113,14 +119,30 @@ class Ways {
     return met;
   }
 
-  bool finish(double wait) {
+  // Returns false where the flows have stopped gaining.
+  bool balance_for(double wait) {
     // The magnification changes with the flows, much so where they first overrate a sticky state.
     while (!options_.residual_tolerance) {
       const double wanted = 0.7 * options_.tolerance / magnification(wait);
-      if (!(wanted > 2 * flows().rounding()) || flows().imbalance() <= wanted ||
-          !flows().balance(wanted))
-        break;
+      if (!(wanted > 2 * flows().rounding()) || flows().imbalance() <= wanted) break;
+      if (!flows().balance(wanted)) return false;
     }
+    return true;
+  }
+
+  // From anywhere, the heaviest state is then hit about as soon as it is returned to.
+  double wait_if_mixing() {
+    std::array<double, 2> greatest{};
+    auto& [flow, steps] = greatest;
+    for (Index i = 0; i < block_.owned(); ++i)
+      greatest = {std::max(flow, static_cast<double>(flows().values()[i])),
+                  std::max(steps, 1 / block_.rates[i])};
+    block_.communicator().max_each<double>(greatest);
+    return 2 * steps / flow;
+  }
+
+  bool finish(double wait) {
+    balance_for(wait);
     const Outcome outcome = with_roundings(magnification(wait) * flows().imbalance(),
                                            input_roundings(), options_.tolerance);
     return offer(flows().distribution(), outcome) || options_.residual_tolerance;

@@ -47,7 +47,8 @@ SplitMatrix assemble(const Balance& balance) {
 Encloser::Encloser(const Balance& balance, double& work, ErrorSolver::Means first)
     : balance_(balance), work_(work), means_(first), scaled_(assemble(balance)) {
   if (balance.transposed) {
-    check_petsc(MatTranspose(scaled_.get(), MAT_INITIAL_MATRIX, transposed_.out()));
+    check_petsc(MatTranspose(scaled_->get(), MAT_INITIAL_MATRIX, transposed_.out()));
+    scaled_.reset();
   }
   find_reach();
 }
@@ -79,7 +80,7 @@ Wide Encloser::refine(std::span<const Quad> f, Buffer<Quad>& v, Wide goal) {
         largest(graph, [&](Index i) { return in_units(i, r[i].rounding(graph)); });
     if (left + rounding <= goal || left <= rounding || std::isinf(left)) return left + rounding;
 
-    Mat matrix = balance_.transposed ? transposed_.get() : scaled_.get();
+    Mat matrix = balance_.transposed ? transposed_.get() : scaled_->get();
     if (!solver_) solver_.emplace(graph.communicator(), matrix, matrix, means_, reduction);
     Buffer<double> right =
         tabulate<double>(graph, [&](Index i) { return in_units(i, r[i].value) / left; });

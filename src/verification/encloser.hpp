@@ -31,7 +31,7 @@ class Encloser {
   const Balance& balance_;
   double& work_;
   ErrorSolver::Means means_;
-  SplitMatrix scaled_;
+  std::optional<SplitMatrix> scaled_;
   MatHandle transposed_;
   std::optional<ErrorSolver> solver_;
   Buffer<Wide> reach_;  ///< An h with A·h ≥ `unit`, or infinite where none was found.

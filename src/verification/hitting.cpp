@@ -5,18 +5,18 @@ namespace valuerank {
 Verdict verify_until(const Graph& weights, std::span<const double> rewards,
                      std::span<const double> target, double discount,
                      std::span<const double> values, double tolerance) {
-  const Graph stopped = stopped_at(weights, target);
   const auto reward = [&](Index i) { return target[i] == 0 ? rewards[i] : 0; };
   if (discount < 1) {
+    const Graph stopped = stopped_at(weights, target);
     return verify_values(stopped, tabulate<double>(stopped, reward), discount, values, tolerance);
   }
-  const Buffer<char> may_miss = prospects_in(stopped, target).may_miss;
-  const Wide size = size_of(stopped, values);
-  Outflows flows(stopped);
+  const Buffer<char> may_miss = prospects_in(stopped_at(weights, target), target).may_miss;
+  const Wide size = size_of(weights, values);
+  Outflows flows(weights);
   return compare(
       flows,
       {flows, reward, [&](Index i) { return target[i] == 0 && may_miss[i] == 0 ? size : 0; }},
-      exactly(stopped, [&](Index i) { return may_miss[i] == 0 ? 0 : wide_infinity; }), values,
+      exactly(weights, [&](Index i) { return may_miss[i] == 0 ? 0 : wide_infinity; }), values,
       tolerance);
 }
 

@@ -6,7 +6,7 @@
 #include "support/class_settings.hpp"
 #include "support/dense_truth.hpp"
 #include "support/failure.hpp"
-#include "valuerank/evaluation/evaluate.hpp"
+#include "valuerank/evaluation/evaluate_in_place.hpp"
 #include "valuerank/generators/generate.hpp"
 
 namespace valuerank::test {
@@ -25,13 +25,14 @@ struct Task {
   double discount = 1;
 
   [[nodiscard]] Evaluation run(const SolverOptions& options = {}) const {
-    const Chain chain(distribute(graph));
-    const Partition& partition = chain.transitions().partition();
+    Chain chain(distribute(graph));
+    const Partition partition = chain.transitions().partition();
     std::vector<std::uint8_t> marks(graph.states, 0);
     for (const Index state : set) marks[state] = 1;
     const Values all = rewards.empty() ? Values(graph.states, 1) : rewards;
-    return evaluate(chain, StateIds::consecutive(partition.first()), owned_part(all, partition),
-                    {kind, discount, owned_part(marks, partition)}, options);
+    return evaluate_in_place(std::move(chain), StateIds::consecutive(partition.first()),
+                             owned_part(all, partition),
+                             {kind, discount, owned_part(marks, partition)}, options);
   }
 
   // The bound must hold whether or not the solver converged. Returns whether it did.

@@ -19,7 +19,7 @@ struct Stationary {
 };
 
 /// Collective. `initial` is an earlier answer to start from.
-Stationary stationary(const Chain& chain, const SolverOptions& options,
+Stationary stationary(Chain chain, const SolverOptions& options,
                       std::optional<Buffer<double>> initial = {});
 
 /// Collective. Where the whole chain is reversible and no entry is negligible, a multiple of μ in

@@ -85,6 +85,7 @@ class Cutter {
     }
     ghosts.resize(kept);
     for (Index& ghost : remote_.columns) ghost = new_ghost[ghost];
+    if (kept == 0) discard(remote_.offsets, 0, remote_.offsets.size());  // They still read as 0.
     return {{{std::move(partition), std::move(local_), std::move(remote_), std::move(ghosts)},
              std::move(exits_),
              std::move(stays_)},
@@ -199,7 +200,8 @@ void visit_gathered(GatheredClasses& batch, std::span<const Index> members, Cutt
 }  // namespace
 
 bool for_each_class(const Graph& chain, const Classes& classes, const ClassFields& fields,
-                    const Tuning& tuning, WorkMeter& meter, const ClassVisitor& visit) {
+                    const Tuning& tuning, WorkMeter& meter, const ClassVisitor& visit,
+                    SpentRows* spent) {
   const System system(chain, 1, Unknowns::values);
   Cutter reused(fields);
   const auto visit_small = [&](std::span<const SmallState> batch) {
@@ -228,7 +230,12 @@ bool for_each_class(const Graph& chain, const Classes& classes, const ClassField
         }
         return members;
       });
+      part.spent = spent != nullptr && spent->spend(classes.class_of, chosen);
       visit(part, meter);
+      if (part.spent) {
+        for (SparseRows* rows : {&part.block.moves.local, &part.block.moves.remote}) *rows = {};
+        spent->restore_others();
+      }
       for (Index i = 0, k = 0; i < system.owned(); ++i) {
         if (!is_member(i)) continue;
         for (std::size_t f = 0; f < part.outputs.size(); ++f)

@@ -39,15 +39,20 @@ struct Crossing {
 // Collective. The entries of other ranks that lead to this one's states, by ascending source.
 Buffer<Crossing> arrivals(const Moves& moves) {
   const SparseRows& remote = moves.remote;
-  Buffer<Crossing> leaving;
-  leaving.reserve(remote.columns.size());
+  ByRank<Crossing> leaving{Buffer<Crossing>(remote.offsets.back()),
+                           std::vector<Count>(moves.communicator().size() + 1, 0)};
+  const auto owner = [&](Index ghost) { return moves.partition.owner(moves.ghosts[ghost]); };
+  for (Index k = 0; k < remote.offsets.back(); ++k) ++leaving.offsets[owner(remote.columns[k]) + 1];
+  std::inclusive_scan(leaving.offsets.begin(), leaving.offsets.end(), leaving.offsets.begin());
+  std::vector<Count> next = leaving.offsets;
   for (Index i = 0; i < moves.owned(); ++i) {
     for (Index k = remote.offsets[i]; k < remote.offsets[i + 1]; ++k) {
-      leaving.push_back({moves.state_at(i), moves.ghosts[remote.columns[k]], remote.values[k]});
+      const Index ghost = remote.columns[k];
+      leaving.items[next[owner(ghost)]++] = {moves.state_at(i), moves.ghosts[ghost],
+                                             remote.values[k]};
     }
   }
-  const auto owner = [&](const Crossing& entry) { return moves.partition.owner(entry.target); };
-  Buffer<Crossing> arrived = moves.communicator().route<Crossing>(leaving, owner).items;
+  Buffer<Crossing> arrived = moves.communicator().exchange(leaving).items;
   moves.communicator().agree(
       [&] { checked_cast<Index>(arrived.size(), "the number of entries on one rank"); });
   return arrived;
