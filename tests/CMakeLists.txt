@@ -60,7 +60,7 @@ foreach(script ${scripts})
   endforeach()
 endforeach()
 
-foreach(name faults provenance)
+foreach(name faults memory provenance)
   add_test(NAME cli.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
                                     ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}.py)
   set(launch "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3")

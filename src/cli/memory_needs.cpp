@@ -97,7 +97,7 @@ class Balance {
     const double per_rank = bytes_to_plan_for(arguments_);
     return fmt::format(
         "{} {} in memory: for {:.3g} transitions, {} on {} needs at least {} and up to {}, against "
-        "{} {}: plan for {} on each of these ranks, or for {} with {} each",
+        "{} {}. Plan for {} on each of these ranks, or for {} with {} each",
         arguments_.model, cannot_fit() ? "does not fit" : "may not fit", size_.transitions,
         arguments_.command, counted(ranks_, "rank"), in_units(least_), in_units(enough_),
         in_units(available_), remedy_for(limit_), in_units(enough_ / ranks_),
@@ -162,9 +162,10 @@ void require_memory_to_start(const Communicator& communicator, const Arguments& 
   if (balance.cannot_fit() && !left_to_loader)
     throw SharedError(Fault::internal, balance.explanation());
   if (!balance.may_not_fit()) return;
-  // Of a file's solve there will be better knowledge, provided that it can be read.
-  if (stated->format == built_in ||
-      Balance(communicator, arguments, Job::read, *stated).may_not_fit())
+  // A file's solve is judged once it is read, which for a binary one takes little over the least.
+  const bool is_text = stated->format != "h5" && stated->format != "petsc";
+  if (stated->format == built_in || balance.cannot_fit() ||
+      (is_text && Balance(communicator, arguments, Job::read, *stated).may_not_fit()))
     warn(communicator, balance);
 }
 

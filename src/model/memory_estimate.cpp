@@ -21,7 +21,7 @@ struct CostRange {
   Costs least, enough;
 };
 
-// Fitted below and above measured peaks. `scripts/memory.py` checks them.
+// Fitted below and above measured peaks. tests/cli/memory.py holds runs to them.
 constexpr CostRange costs_of(Job job) {
   constexpr Costs model{12, 0, 4, 0, 0};
   constexpr Costs assembled{12, 0, 4, 16, 4};
@@ -32,19 +32,19 @@ constexpr CostRange costs_of(Job job) {
     case Job::discounted:
       return {assembled, budget};
     case Job::swept:
-      return {{12, 4, 4, 44, 12}, budget};
+      return {{12, 4, 4, 56, 12}, budget};
     case Job::by_petsc:
       return {assembled, {30, 0, 0, 160, 128}};
     case Job::undiscounted:
-      return {assembled, {38, 0, 0, 240, 96}};
+      return {assembled, {26, 0, 0, 208, 80}};
     case Job::stationary:
-      return {assembled, {62, 0, 0, 240, 128}};
+      return {assembled, {44, 0, 0, 256, 96}};
     case Job::solve_discounted:
       return {assembled, {26, 0, 16, 64, 64}};
     case Job::solve_undiscounted:
       return {assembled, {60, 0, 64, 320, 128}};
     case Job::verify_undiscounted:
-      return {assembled, {60, 0, 64, 400, 160}};
+      return {assembled, {44, 0, 64, 400, 160}};
   }
   return {};
 }
