@@ -18,7 +18,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 class Peeling {
  public:
   Peeling(const Block& block, std::span<const long double> b, std::span<double> x, double tolerance,
-          const SolverOptions& options, WorkMeter& meter)
+          const SolverOptions& options, WorkMeter& meter, bool resumed)
       : block_(block),
         wide_b_(b),
         b_(narrowed(b)),
@@ -26,6 +26,7 @@ class Peeling {
         tolerance_(tolerance),
         options_(options),
         meter_(meter),
+        resumed_(resumed),
         open_(x.size(), 1) {}
 
   ProbabilityBounds run(BlockSolver& whole, const Goal& goal) {
@@ -123,7 +124,7 @@ class Peeling {
     bool fixed = false;
     for (std::size_t i = 0; i < x_.size(); ++i) {
       if (open_[i] == 0) continue;
-      if (x_[i] <= error_) x_[i] = 0;
+      if (x_[i] <= (resumed_ ? 0 : error_)) x_[i] = 0;
       if (!(error_ <= step * (x_[i] - error_))) continue;
       open_[i] = 0;
       fixed = true;
@@ -139,6 +140,7 @@ class Peeling {
   double tolerance_;
   const SolverOptions& options_;
   WorkMeter& meter_;
+  bool resumed_;
   Buffer<std::uint8_t> unknown_, open_;
   double error_ = infinity;  // Of the open states, were the others exact.
   double spent_ = 0;         // The relative error of the others.
@@ -149,9 +151,9 @@ class Peeling {
 ProbabilityBounds solve_positive(const Block& block, BlockSolver& solver,
                                  std::span<const long double> b, std::span<double> x,
                                  const Goal& goal, double relative_tolerance,
-                                 const SolverOptions& options, WorkMeter& meter) {
+                                 const SolverOptions& options, WorkMeter& meter, bool resumed) {
   const ProbabilityBounds bounds =
-      Peeling(block, b, x, relative_tolerance, options, meter).run(solver, goal);
+      Peeling(block, b, x, relative_tolerance, options, meter, resumed).run(solver, goal);
   for (double& entry : x) entry = entry > 0 ? entry : 0;
   return bounds;
 }

@@ -93,7 +93,8 @@ class Visitor {
       if (!reach) return {solver.solve(b, x_, goal), 0};
       // The bound has two parts, which are equal at the least probability.
       return solve_positive(block_, solver, wide_b, x_, goal,
-                            relative_allowance * goal.tolerance / 2, options_, meter_);
+                            relative_allowance * goal.tolerance / 2, options_, meter_,
+                            kept.restored());
     };
     ProbabilityBounds bounds = attempt();
     // Rounding is to blame for a failure only where the horizon is near.
