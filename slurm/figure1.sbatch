@@ -13,8 +13,8 @@ shift
 mkdir -p "$folder/runs"
 progress() { find "$folder/runs" -name "seed-$seed-*.h5" | wc -l; }
 
-begin
+begin abandon
 prepare_launch 1
-attempt abandon "$python" "$slurm/../scripts/figure1.py" --only-seed "$seed" --jobs 1 \
+attempt "$python" "$slurm/../scripts/figure1.py" --only-seed "$seed" --jobs 1 \
   --program "$(command -v "$program")" --launcher "${launch[*]@Q}" \
   --keep-runs "$folder/runs" --traces "$folder/figure1.h5" --figure "$folder/figure1.png" "$@"

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What all jobs share: the site's settings, starting ranks, and requeueing. A job script defines
-# `progress`, which prints something else once lasting work has been done, and then calls `attempt`.
+# `progress`, which prints something else once lasting work has been done, and calls `begin` and
+# `attempt`.
 
 warned=false
 trap 'warned=true' USR1
@@ -17,7 +18,7 @@ readonly usage_error=2 bad_input=3 not_converged=4 stopped_at_checkpoint=85
 job=$SLURM_JOB_ID
 [[ -z ${SLURM_ARRAY_JOB_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
 restarts=${SLURM_RESTART_COUNT:-0}
-tasks=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
+tasks=${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}
 
 say() { echo "$(date '+%F %T') job $job: $*" >&2; }
 
@@ -69,17 +70,23 @@ requeue_unless_stuck() {
   fi
   ((fruitless < most_fruitless_runs)) || give_up "no progress in $fruitless runs"
   ((requeues < most_requeues)) || give_up "unfinished after $requeues requeues"
-  echo $((requeues + 1)) $fruitless >"$notes.requeues"
-  requeue "near the time limit"
+  echo $((requeues + 1)) $fruitless >"$notes.requeues" || exit
+  requeue "out of time"
 }
 
-# attempt REACTION COMMAND...: returns the status of a command that ends by printing a summary,
-# unless the job has to be requeued.
-# REACTION is what the warning of the time limit does: the command is told to `save`, is left to
-# `finish`, or is `abandon`ed, to be run again from its start.
+# For when the ranks have died, or SLURM is ending the job. A job that its owner cancels stays so.
+requeue_if_interrupted() {
+  requeue_if_preempted
+  [[ $reaction != finish ]] || return 0
+  # A save may come too late.
+  if [[ $(job_field Reason) == TimeLimit ]]; then requeue_unless_stuck; fi
+  # The signal kills ranks that are still starting.
+  if $warned && [[ $(job_field JobState) == RUNNING ]]; then requeue_unless_stuck; fi
+}
+
+# Returns the status of a command that ends by printing a summary, unless the job is requeued.
 attempt() {
-  local reaction=$1 status=0 told=false
-  shift
+  local status=0 told=false
   if $warned && [[ $reaction != finish ]]; then requeue_unless_stuck; fi
   # The shell handles no signal while a command runs in the foreground.
   "$@" >"$notes.output" &
@@ -96,7 +103,10 @@ attempt() {
   done
   wait $child || status=$?
   # srun can return 0 when it has failed to start the ranks.
-  if ((status == 0)) && [[ ! -s $notes.output ]]; then status=1; fi
+  if ((status == 0)) && [[ ! -s $notes.output ]]; then
+    say "$1 left no summary in $scratch"
+    status=1
+  fi
   cat "$notes.output" || status=1
   rm "$notes.output"
 
@@ -104,17 +114,15 @@ attempt() {
     # The program's own verdicts, which another run would repeat.
     0 | "$usage_error" | "$bad_input" | "$not_converged") ;;
     "$stopped_at_checkpoint") requeue_unless_stuck ;;
-    *)
-      requeue_if_preempted
-      # The signal kills ranks that are still starting.
-      if $told && [[ $reaction == save ]]; then requeue_unless_stuck; fi
-      ;;
+    *) requeue_if_interrupted ;;
   esac
   return $status
 }
 
+# begin REACTION: on the warning of the time limit, a command is told to `save`, is left to
+# `finish`, or is `abandon`ed, to be run again from its start.
 begin() {
-  trap 'requeue_if_preempted; exit 143' TERM
+  reaction=$1
   say "run $((restarts + 1)), on $tasks cores of $SLURM_JOB_NODELIST"
   command -v "$program" >/dev/null || refuse "there is no $program: build it, or edit site.sh"
   mkdir -p "$scratch"
@@ -122,4 +130,5 @@ begin() {
   notes=$scratch/${SLURM_CLUSTER_NAME:-job}-$job
   ((restarts > 0)) || rm -f "$notes".*
   progress_at_start=$(progress)
+  trap 'requeue_if_interrupted; exit 143' TERM
 }

@@ -49,7 +49,7 @@ measure() {
   [[ ! -e $summary ]] || return 0
   say "$states states on $ranks ranks"
   prepare_launch "$ranks"
-  if attempt abandon "${launch[@]}" "$program" "${arguments[@]//'{n}'/$states}" --json \
+  if attempt "${launch[@]}" "$program" "${arguments[@]//'{n}'/$states}" --json \
     >"$summary.part"; then
     mv "$summary.part" "$summary"
   else
@@ -64,7 +64,7 @@ scale() {
   IFS=, read -ra sizes <<<"$2"
   read_arguments "${@:3}"
   claim_folder
-  begin
+  begin abandon
   local size ranks states
   for size in "${sizes[@]}"; do
     for ranks in $(rank_counts); do

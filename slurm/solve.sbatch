@@ -32,7 +32,7 @@ fi
 # A run that is stopped before it gets to work saves the same again.
 progress() { [[ ! -f $checkpoint ]] || cksum <"$checkpoint"; }
 
-begin
+begin $reaction
 if [[ -e $notes.finished ]]; then
   say "it has finished already"
   exit "$(<"$notes.finished")"
@@ -40,7 +40,7 @@ fi
 [[ ! $checkpoint ]] || say "the checkpoint is $checkpoint"
 prepare_launch "$tasks"
 status=0
-attempt $reaction "${launch[@]}" "$program" "$@" "${saving[@]}" || status=$?
+attempt "${launch[@]}" "$program" "$@" "${saving[@]}" || status=$?
 if ((status == 0 || status == not_converged)); then
   echo $status >"$notes.finished"
   rm -f "$own_checkpoint"
