@@ -84,17 +84,17 @@ bool ByteStream::next_file() {
 int ByteStream::read_gzip() {
   const int length = gzread(gzip_.get(), gzip_output_.data(), piece_size);
   // To gzread a stream that stops early has simply ended; only gzerror tells.
-  int status = Z_OK;
-  gzerror(gzip_.get(), &status);
-  return length <= 0 && status != Z_OK ? -1 : length;
+  // From zlib 1.3.2 on it tells only once, with the last of the data.
+  if (gzip_status_ == Z_OK) gzerror(gzip_.get(), &gzip_status_);
+  return length <= 0 && gzip_status_ != Z_OK ? -1 : length;
 }
 
 Error ByteStream::damaged() const {
-  int status = Z_OK;
-  const char* message = gzerror(gzip_.get(), &status);
-  if (status == Z_ERRNO) return {Fault::internal, message};
+  if (gzip_status_ == Z_ERRNO) return {Fault::internal, gzerror(gzip_.get(), nullptr)};
   const char* cause = archive_error_string(archive_.get());
-  if (status != Z_OK) cause = status == Z_BUF_ERROR ? "it stops early" : "its data is corrupt";
+  if (gzip_status_ != Z_OK) {
+    cause = gzip_status_ == Z_BUF_ERROR ? "it stops early" : "its data is corrupt";
+  }
   return {Fault::bad_input,
           fmt::format("{}: the compressed file is truncated or damaged ({}); fetch it again", path_,
                       cause != nullptr ? cause : "it cannot be unpacked")};

@@ -37,6 +37,7 @@ class ByteStream {
   // zlib takes off gzip and passes all else on, because libarchive ignores gzip's checksum.
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> gzip_;
   std::vector<char> gzip_output_;
+  int gzip_status_ = 0;  ///< The first error of zlib.
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool found_file_ = false;
 };

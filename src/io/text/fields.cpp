@@ -39,7 +39,8 @@ std::size_t length_before(char separator, std::string_view text) {
   const auto parsed = fast_float::from_chars_advanced(
       text.data(), end, number,
       fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  // Beyond the range of doubles the number is 0 or infinite, which later versions also flag.
+  if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return std::nullopt;
   return number;
 }
 
