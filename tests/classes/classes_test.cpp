@@ -169,7 +169,8 @@ TEST(Classes, ALongPathAroundALargeClassWithHubsDownstream) {
   Solved solved = in_a_row(path(states), 1);
   for (Index i = 0; i < states; ++i) {
     if (i < states - 3) solved.graph.edges.push_back({i, states - 3});
-    if (i < core_end) solved.level[i] = solved.level[core_end - 1] + std::max(core_start - i, 0);
+    if (i < core_end)
+      solved.level[i] = solved.level[core_end - 1] + std::max<Index>(core_start - i, 0);
     if (i <= core_start || i >= core_end) continue;
     solved.graph.edges.push_back({i, core_start});
     solved.label[i] = core_start;

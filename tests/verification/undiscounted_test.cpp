@@ -231,7 +231,7 @@ TEST(VerifyStationary, EstimatesTheErrorOfAQuasiStationaryDistribution) {
   for (const double up : {1.0, 0.5}) {
     Checks checks(ruin(top, 1, up));
     const Values classes =
-        values_of(top + 1, [](Index i) { return i == top ? 2 : std::min(i, 1); });
+        values_of(top + 1, [](Index i) { return i == top ? 2 : std::min<Index>(i, 1); });
     Values shares = values_of(top + 1, [&](Index i) {
       return std::pow(up, i / 2.0) * std::sin(std::numbers::pi * (i % top) / top);
     });
