@@ -40,8 +40,8 @@ std::optional<std::string> excess_of(Count states, Count entries, int ranks) {
         entries, most_index, (entries - 1) / most_index + 1, widen);
   }
   if (states - entries > most_states(ranks) || entries / ranks > memory_limit() / bytes_per_entry) {
-    return fmt::format("{} states and {} entries do not fit in memory; use more nodes", states,
-                       entries);
+    return fmt::format("{} entries and {} states do not fit in memory; use more nodes", entries,
+                       states);
   }
   return {};
 }

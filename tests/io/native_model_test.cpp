@@ -187,7 +187,7 @@ TEST_F(NativeModel, NamesTheDatasetAndPlaceOfAFault) {
       {"transitions/rewards", {real, {1, 1, 1, INFINITY, 1}}, "element 3: inf"},
       {"transitions/rewards", {real, {1, 1, 1}}, "has 3 elements"},
       {"rewards", {real, {1, 1, 1, 1}}, "has 4 elements, but must have 3"},
-      {"transitions/indptr", {whole, {0, 2, 2, 1e18}}, "1000000000000000000 entries are more"},
+      {"transitions/indptr", {whole, {0, 2, 2, 1e18}}, "1000000000000000000 entries"},
       {"choices", {whole, {0, 2, 4}}, "element 2: the last offset is 4"},
       {"choices", {whole, {0, 1e15, 2, 3}}, "element 2: the offsets fall"},
       {"labels/goal", {whole, {1, 3}}, "element 1: 3 is not among the states"},

@@ -97,7 +97,7 @@ TEST_F(TextInput, ReadsMatrixMarket) {
                   {real + "2 2 1\n1 3 1\n", "f:3: the id '3'"},
                   {real + "2 2 1\n1 1\n", "f:3: expected 'row column value'"},
                   {real + "2 3 0\n", "must be square"},
-                  {real + "2 2 1000000000000000000\n", "limit"},
+                  {real + "2 2 1000000000000000000\n", "1000000000000000000 entries"},
                   {real + "1000000000000000000 1000000000000000000 1\n", "states"},
                   {real, "no size line"},
                   {banner + "array real general\n1 1\n1\n1\n", "but the file has 2"},
