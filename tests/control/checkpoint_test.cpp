@@ -74,8 +74,6 @@ void expect_resumable(const Job& job, SolverOptions options = {}, double share =
     options.checkpoint = &preempting;
     try {
       const Solution resumed = job.solve(options);
-      if (Communicator::world().rank() == 0)
-        printf("q %d runs %d work %.1f of %.1f\n", watching.questions, run, resumed.outcome.work,
       EXPECT_GT(run, 1);
       EXPECT_TRUE(resumed.outcome.converged);
       EXPECT_LT(resumed.outcome.work, plain.outcome.work);
