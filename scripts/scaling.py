@@ -18,7 +18,7 @@ import numpy as np
 from launch import add_program_option, command_for, print_header, print_row
 
 FAMILIES = ["sticky-grid", "garnet", "rmat"]
-JOBS = {"evaluate": ["--discount", "0.99"], "pagerank": []}
+JOBS: dict[str, list[str]] = {"evaluate": ["--discount", "0.99"], "pagerank": []}
 BYTES_PER_MESSAGE = 2048  # As in Relay::is_faster.
 
 Counts = dict[str, float]
@@ -161,11 +161,12 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    most = max(options.ranks)
+    states: int = options.states
+    most: int = max(options.ranks)
     print("Counted, the most of any rank, for one model:\n")
-    print_counts(options, lambda _: options.states)
+    print_counts(options, lambda _: states)
     print("\nCounted, the most of any rank, for a model that grows with the ranks:\n")
-    print_counts(options, lambda ranks: options.states // most * ranks)
+    print_counts(options, lambda ranks: states // most * ranks)
 
     fitted_on = options.ranks[-2]
     solves = [

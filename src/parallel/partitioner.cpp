@@ -19,7 +19,9 @@ Index* petsc_copy(std::span<const T> items) {
 }
 
 MatHandle adjacency_matrix(const Partition& partition, SparseRows edges) {
-  Index *offsets = nullptr, *columns = nullptr, *weights = nullptr;
+  Index* offsets = nullptr;
+  Index* columns = nullptr;
+  Index* weights = nullptr;
   partition.communicator().agree([&] {
     weights = petsc_copy<double>(edges.values);
     release(edges.values);

@@ -17,7 +17,9 @@ void exchange_in_overlapping_rounds(Relay::Use use) {
   const Communicator world = Communicator::world();
   const int self = world.rank();
   std::vector<Relay::Message> planned;
-  std::vector<std::vector<int>> sent, received, expected;
+  std::vector<std::vector<int>> sent;
+  std::vector<std::vector<int>> received;
+  std::vector<std::vector<int>> expected;
   for (int round = 0; round < count; ++round) {
     for (int r = 0; r < world.size(); ++r) {
       sent.push_back(message_of(round, self, r));
