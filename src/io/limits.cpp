@@ -39,9 +39,10 @@ std::optional<std::string> excess_of(Count states, Count entries, int ranks) {
         "{} entries are more than this build's limit, {} per rank; use at least {} ranks, or {}",
         entries, most_index, (entries - 1) / most_index + 1, widen);
   }
-  if (states - entries > most_states(ranks) || entries / ranks > memory_limit() / bytes_per_entry) {
-    return fmt::format("{} entries and {} states do not fit in memory; use more nodes", entries,
-                       states);
+  constexpr const char* no_room = "do not fit in memory; use more nodes";
+  if (states - entries > most_states(ranks)) return fmt::format("{} states {}", states, no_room);
+  if (entries / ranks > memory_limit() / bytes_per_entry) {
+    return fmt::format("{} entries {}", entries, no_room);
   }
   return {};
 }
