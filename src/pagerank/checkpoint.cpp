@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "pagerank/kept.hpp"
@@ -31,24 +32,21 @@ std::set<std::string> Checkpoint::names() const {
 }
 
 Buffer<double> Checkpoint::collect(const std::string& name) const {
+  std::vector<const Kept*> parts;  // From the innermost correction outward.
+  std::copy_if(kept_.rbegin(), kept_.rend(), std::back_inserter(parts),
+               [&](const Kept* kept) { return kept->name_ == name; });
+  const Frame frame = parts.empty() ? Frame{owned_} : parts.back()->frame_;
   Buffer<double> entries;
-  const Frame* frame = nullptr;
-  for (auto kept = kept_.rbegin(); kept != kept_.rend(); ++kept) {
-    if ((*kept)->name_ != name) continue;
-    if (frame == nullptr) {
-      frame = &(*kept)->frame_;
-      communicator_.agree([&] { entries.assign(frame->length, 0); });
-    }
-    (*kept)->contribute(entries);
-  }
-  communicator_.agree([&] {
-    if (frame == nullptr || frame->states) {
+  communicator_.agree([&] { entries.assign(frame.length, 0); });
+  for (const Kept* part : parts) part->contribute(entries);
+  if (frame.states) {
+    communicator_.agree([&] {
       const Buffer<double> own = std::exchange(entries, Buffer<double>(owned_, 0));
-      for (Index k = 0; k < std::ssize(own); ++k) {
-        if (frame->state_of(k) >= 0) entries[frame->state_of(k)] = own[k];
+      for (Index k = 0; k < frame.length; ++k) {
+        if (frame.state_of(k) >= 0) entries[frame.state_of(k)] = own[k];
       }
-    }
-  });
+    });
+  }
   const auto fill_gaps = [&](std::span<const double> older) {
     for (std::size_t i = 0; i < older.size(); ++i) {
       if (!is_known(entries[i])) entries[i] = older[i];

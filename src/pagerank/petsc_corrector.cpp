@@ -56,8 +56,10 @@ class PetscCorrector : public Corrector {
   }
 
   void improve(Iterate& iterate, double target) override {
-    if (checkpoint_ == nullptr && (checkpoint_ = iterate.meter().checkpoint()) != nullptr)
+    if (checkpoint_ == nullptr && iterate.meter().checkpoint() != nullptr) {
+      checkpoint_ = iterate.meter().checkpoint();
       check_petsc(KSPMonitorSet(solver_.get(), yield_to_checkpoint, this, nullptr));
+    }
     Index left = most_iterations_;
     do {
       left -= solve(iterate, target, left);
@@ -110,7 +112,12 @@ class PetscCorrector : public Corrector {
     if (!communicator_.any(!finite) && reason != KSP_DIVERGED_DTOL) {
       for (std::size_t i = 0; i < correction.size(); ++i) loan.x[i] += size * correction[i];
     }
+    // The checkpoint waits for the certificate, so that a run that stops reports this work too.
+    Checkpoint* checkpoint = meter.checkpoint();
+    meter.set_checkpoint(nullptr);
     meter.add(Count{iterations} * passes_per_iteration_ * entries);
+    meter.set_checkpoint(checkpoint);
+    if (interrupted_) iterate.report(size);
     return iterations;
   }
 
