@@ -83,6 +83,8 @@ class Balance {
     } else if (const MemoryRoom room = room_per_rank(communicator);
                room.limit != MemoryLimit::unknown) {
       limit_ = room.limit;
+      // These count what is only reserved, too.
+      if (limit_ == MemoryLimit::address_space || limit_ == MemoryLimit::data_size) enough_ *= 2;
       available_ = static_cast<double>(room.bytes + communicator.max(own_memory())) * ranks_;
     }
   }
@@ -90,18 +92,20 @@ class Balance {
   [[nodiscard]] bool cannot_fit() const { return least_ > available_; }
   // A small model fits wherever the program has started.
   [[nodiscard]] bool may_not_fit() const {
-    return enough_ > available_ && enough_ > 2 * estimate_memory(job_, {}, ranks_).enough;
+    return enough_ > available_ && enough_ > 3 * estimate_memory(job_, {}, ranks_).enough;
   }
 
   [[nodiscard]] std::string explanation() const {
     const double per_rank = bytes_to_plan_for(arguments_);
+    const int ranks = estimate_ranks(job_, size_, per_rank);
     return fmt::format(
         "{} {} in memory: for {:.3g} transitions, {} on {} needs at least {} and up to {}, against "
-        "{} {}. Plan for {} on each of these ranks, or for {} with {} each",
+        "{} {}. Plan for {} a rank{}",
         arguments_.model, cannot_fit() ? "does not fit" : "may not fit", size_.transitions,
         arguments_.command, counted(ranks_, "rank"), in_units(least_), in_units(enough_),
         in_units(available_), remedy_for(limit_), in_units(enough_ / ranks_),
-        counted(estimate_ranks(job_, size_, per_rank), "rank"), in_units(per_rank));
+        ranks > ranks_ ? fmt::format(", or for {} ranks with {} each", ranks, in_units(per_rank))
+                       : "");
   }
 
  private:
@@ -137,9 +141,12 @@ double bytes_to_plan_for(const Arguments& arguments) {
 
 std::optional<StatedSize> size_before_loading(const Communicator& communicator,
                                               const Arguments& arguments) {
-  if (arguments.command != "generate" && !is_generator_spec(arguments.model))
-    return stated_size(communicator, arguments.model, arguments.read);
-  return StatedSize{generated_size(communicator, arguments.model), built_in};
+  std::optional<StatedSize> stated =
+      arguments.command == "generate" || is_generator_spec(arguments.model)
+          ? StatedSize{generated_size(communicator, arguments.model), built_in}
+          : stated_size(communicator, arguments.model, arguments.read);
+  if (stated && arguments.read.undirected) stated->mirrored = true;
+  return stated;
 }
 
 void require_memory_to_start(const Communicator& communicator, const Arguments& arguments) {

@@ -64,7 +64,9 @@ std::optional<StatedSize> text_size(const TextFile& file, const std::string& for
     const std::vector<Count> counts = first_counts(file);
     // A dense array's zeros take no memory.
     if (counts.size() != 3 && (counts.size() != 2 || format == "mtx")) return {};
-    return StatedSize{size_of(counts[0], counts[counts.size() - 2], counts.back()), format};
+    const std::string_view banner = file.head().substr(0, file.head().find('\n'));
+    return StatedSize{size_of(counts[0], counts[counts.size() - 2], counts.back()), format, false,
+                      format == "mtx" && lower_case(banner).find("symmetric") != std::string::npos};
   }
   const Count states = format == "drn" ? drn_count(file, "@nr_states") : 0;
   const Count rows = format == "drn" ? std::max(states, drn_count(file, "@nr_choices")) : 0;
@@ -85,6 +87,7 @@ ModelSize StatedSize::at_most() const {
   constexpr double few_successors = 4;
   ModelSize most = size;
   if (most.states == 0) most.states = most.rows = most.transitions / few_successors;
+  if (mirrored) most.transitions *= 2;
   return most;
 }
 

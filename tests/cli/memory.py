@@ -92,7 +92,11 @@ class Memory(ProgramTest):
         self.assertAlmostEqual(edges["transitions"], 2e7, delta=1e6)
         banner = "%%MatrixMarket matrix coordinate pattern general\n"
         self.write("big.mtx", banner + "1000000 1000000 90000000000\n" + "1 2\n" * 500_000)
-        self.assertEqual(self.summary("check big.mtx", 1)["transitions"], 9e10)
+        listed, mirrored = (
+            self.summary(f"check big.mtx {flag}", 1) for flag in ["", "--undirected"]
+        )
+        self.assertEqual(listed["transitions"], 9e10)
+        self.assertGreater(mirrored["estimated_memory_bytes"], 2 * 26 * 9e10)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ struct StatedSize {
   std::string format;
   /// The transitions are the file's lines, as reckoned from a sample.
   bool sampled = false;
+  /// They also count the other way, which may double them.
+  bool mirrored = false;
 
   /// The size with the doubt taken one way or the other.
   [[nodiscard]] ModelSize at_least() const;
