@@ -180,7 +180,13 @@ class Checkpoints(unittest.TestCase):
             place = file["value"].id.get_offset() + 8 * 2000
         flipped = intact[:place] + bytes([intact[place] ^ 1]) + intact[place + 1 :]
         result = (self.folder / "result.h5").read_bytes()
-        for content, ranks in [(flipped, 3), (intact[:place], 2), (b"", 1), (result, 1)]:
+        for content, ranks in [
+            (flipped, 3),
+            (intact[:place], 2),
+            (intact[:-1], 1),
+            (b"", 1),
+            (result, 1),
+        ]:
             self.file.write_bytes(content)
             self.refuse(DISCOUNTED, "cannot resume from the checkpoint saved", ranks)
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 
+#include "io/hdf5/checksums.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/writer.hpp"
 
@@ -28,13 +30,23 @@ auto with_advice(Read read) {
   }
 }
 
+bool ends_with_seal(const std::string& path) {
+  std::string end(hdf5::seal.size(), '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
+  return end == hdf5::seal;
+}
+
 Attributes attributes_of(const Communicator& communicator, const hdf5::Reader& file,
                          const std::string& path) {
   Attributes attributes;
   communicator.agree([&] {
     attributes = file.attributes();
     const auto found = find_attribute<std::int64_t>(attributes, version_name);
-    if (found == version) return;
+    if (found == version) {
+      if (communicator.rank() != 0 || ends_with_seal(path)) return;
+      throw Error(Fault::bad_input, path + ": it is damaged, since it was cut short or edited");
+    }
     throw Error(Fault::bad_input, found
                                       ? fmt::format("{}: its {} is {}, and this valuerank reads {}",
                                                     path, version_name, *found, version)
