@@ -22,21 +22,27 @@ class ProgressLine {
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() {
-    if (shown_) std::fputs("\r\033[K", stderr);
+    if (shown_) replace_line("");
   }
 
   void show(const Progress& progress) {
     if (!wanted_) return;
     const Clock::time_point now = Clock::now();
     if (shown_ && now - last_ < std::chrono::milliseconds(200)) return;
-    fmt::print(stderr, "\r\033[K{:.0f} s, {:.1f} passes, error about {:.1e}",
-               std::chrono::duration<double>(now - start_).count(), progress.work, progress.error);
+    replace_line(fmt::format("{:.0f} s, {:.1f} passes, error about {:.1e}",
+                             std::chrono::duration<double>(now - start_).count(), progress.work,
+                             progress.error));
     last_ = now;
     shown_ = true;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  // Open MPI 5 passes on only whole lines, so this goes up by one and then ends that.
+  static void replace_line(std::string_view text) {
+    fmt::print(stderr, "\r\033[K{}\033[A\n", text);
+  }
 
   // mpirun hands its ranks a pipe, so ask where its own standard error leads.
   static bool watched() {
