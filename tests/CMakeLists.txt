@@ -96,3 +96,8 @@ foreach(name network slurm)
   set_tests_properties(cluster.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
                        "VALUERANK=$<TARGET_FILE:valuerank>")
 endforeach()
+
+if(VALUERANK_64BIT_INDICES)
+  get_directory_property(all_tests TESTS)
+  set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT WIDE_INDICES=1)
+endif()

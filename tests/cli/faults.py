@@ -150,7 +150,10 @@ class MemoryTest(FaultTest):
 
         def feed() -> None:
             nonlocal limited
-            with contextlib.suppress(OSError), open(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w"):
+            with (
+                contextlib.suppress(OSError),
+                open(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w"),
+            ):
                 if not limited:
                     process = self.process_of(rank)
                     pages = int(Path(f"/proc/{process}/statm").read_text().split()[0])

@@ -5,11 +5,11 @@ import unittest
 
 import h5py
 import numpy as np
-from program import COMMAND, ProgramTest
+from program import BYTES_PER_TRANSITION, COMMAND, ProgramTest
 
 
 def budget(used):
-    per_model = 26 * used["transitions"] + 64 * (used["states"] + used["ghosts"])
+    per_model = BYTES_PER_TRANSITION * used["transitions"] + 64 * (used["states"] + used["ghosts"])
     return per_model + 100e6 * used["ranks"]
 
 
@@ -74,7 +74,7 @@ class Memory(ProgramTest):
         self.on_ranks(3)
         spec = self.summary("check gen:sticky-grid,n=1e9 --memory-per-rank 2GB")
         self.assertFalse(spec["contents_checked"])
-        per_model = 26 * spec["transitions"] + 64 * spec["states"]
+        per_model = BYTES_PER_TRANSITION * spec["transitions"] + 64 * spec["states"]
         self.assertAlmostEqual(spec["estimated_ranks"], per_model / 1.9e9, delta=1)
 
         with h5py.File(self.folder / "huge.h5", "w") as file:

@@ -12,6 +12,8 @@ from pathlib import Path
 COMMAND = [*shlex.split(os.environ["LAUNCHER"]), os.environ["VALUERANK"]]
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 MACHINE = f"{EXAMPLES}/machine.txt --rewards {EXAMPLES}/machine-rewards.csv"
+# The memory budget, for which a solve holds each transition twice.
+BYTES_PER_TRANSITION = 34 if "WIDE_INDICES" in os.environ else 26
 
 
 class ProgramTest(unittest.TestCase):

@@ -9,7 +9,7 @@ import unittest
 
 import h5py
 import numpy as np
-from program import COMMAND, EXAMPLES, MACHINE, ProgramTest
+from program import BYTES_PER_TRANSITION, COMMAND, EXAMPLES, MACHINE, ProgramTest
 
 
 class Program(ProgramTest):
@@ -176,7 +176,9 @@ class Program(ProgramTest):
     def test_memory_stays_within_the_budget(self):
         for job in ["evaluate gen:garnet,n=2e6 --discount 0.9", "pagerank gen:tandem,n=4e6"]:
             used = self.summary(job)
-            budget = 26 * used["transitions"] + 64 * (used["states"] + used["ghosts"])
+            budget = BYTES_PER_TRANSITION * used["transitions"] + 64 * (
+                used["states"] + used["ghosts"]
+            )
             self.assertLess(used["peak_memory_bytes"], budget + 100e6 * used["ranks"])
             self.assertGreater(used["peak_memory_bytes"], 12 * used["transitions"])
 
