@@ -34,11 +34,7 @@ class SweepLayout<Real>::Builder {
   void build() {
     make_diagonals();
     if (offsets_.empty()) layout_.earlier_entries_.assign(layout_.length_, 0);
-    // Pages that stay untouched cost nothing.
-    layout_.entries_.resize(equation_.matrix.entries() + 2 * fullest_block() + prefetch_distance);
-    for (Part* part : {&layout_.lower_, &layout_.upper_, &layout_.lagged_}) {
-      if (may_bin_) part->bins.reserve(equation_.matrix.entries() / 4 * 5);
-    }
+    reserve();
     for (int stage = 0; stage < plan_.stages(); ++stage) {
       aim_ghosts(stage);
       for (Index block = plan_.first_block(stage); block < plan_.first_block(stage + 1); ++block) {
@@ -64,6 +60,18 @@ class SweepLayout<Real>::Builder {
   struct RowRange {
     Index first, end;
   };
+
+  // Pages that stay untouched cost only addresses, which `ulimit -v` may limit.
+  void reserve() {
+    const SplitRows& matrix = equation_.matrix;
+    layout_.entries_.resize(matrix.entries() + 2 * fullest_block() + prefetch_distance);
+    if (!may_bin_) return;
+    const Count remote = matrix.remote.entries();
+    const Count off_diagonals = remote + matrix.local.entries() / (offsets_.empty() ? 1 : 8);
+    layout_.lower_.bins.reserve(off_diagonals / 4 * 5);
+    layout_.upper_.bins.reserve(off_diagonals / 4 * 5);
+    layout_.lagged_.bins.reserve(remote / 4 * 5);
+  }
 
   // Its number of local entries.
   [[nodiscard]] Count fullest_block() const {
