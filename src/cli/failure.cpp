@@ -76,13 +76,13 @@ int SharedFate::end_all(const Error& error) const {
 }  // namespace valuerank
 
 // hypre aborts without a word where it cannot allocate. MPI lets a program stand in for its calls.
-extern "C" int MPI_Abort(MPI_Comm communicator, int status) {
+extern "C" int MPI_Abort(MPI_Comm comm, int errorcode) {
   const char* cause = errno == ENOMEM ? "out of memory; use more nodes" : "a library has given up";
   if (valuerank::shared_fate != nullptr) {
     valuerank::io::remove_unfinished_files();
     std::fprintf(stderr, "valuerank: rank %d: %s\n", valuerank::Communicator::world().rank(),
                  cause);
-    status = static_cast<int>(valuerank::Fault::internal);
+    errorcode = static_cast<int>(valuerank::Fault::internal);
   }
-  return PMPI_Abort(communicator, status);
+  return PMPI_Abort(comm, errorcode);
 }

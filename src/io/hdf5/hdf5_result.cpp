@@ -21,7 +21,7 @@ bool is_nan(double value) { return std::isnan(value); }
 
 // Collective.
 Rows read_rows(const Reader& file, const Partition& partition, const std::string& column) {
-  constexpr const char* reason = "one for each of the model's states";
+  static constexpr std::string_view reason = "one for each of the model's states";
   Rows rows{StateIds::names(), {}};
   file.read_whole("/state", [&](const Dataset& states) {
     states.require_size(partition.states(), reason);
