@@ -138,6 +138,10 @@ class Partitions(ProgramTest):
         job = "evaluate g.txt --normalize --rewards rewards.csv --discount 1 --partition scotch"
         self.refuse(job, 3, "from state fork has no limit")
 
+    def test_the_memory_that_it_may_take_is_weighed_against_the_given_limit(self):
+        job = "classes gen:sticky-grid,n=4e5 --partition scotch --memory-per-rank"
+        self.assertIn("warning: --partition scotch needs", self.launch(f"{job} 150MB").stderr)
+
     def test_graphs_that_leave_ranks_without_states_or_edges(self):
         star = "".join(f"0 {k}\n" for k in range(1, 4)) + "0 0\n"
         for text in ["0 1\n", "0 0\n1 1\n2 2\n3 3\n", star]:
