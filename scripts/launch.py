@@ -1,5 +1,8 @@
 """What the measuring scripts share: starting the program, and printing Markdown tables."""
 
+# The scaling jobs use this with a cluster's own Python, which may be 3.9.
+from __future__ import annotations
+
 import argparse
 import subprocess
 from collections.abc import Iterable, Mapping

@@ -73,8 +73,9 @@ scale() {
       if ((states <= ${most_states:-states})); then measure "$size" "$states" "$ranks"; fi
     done
   done
-  "$python" "$slurm/../scripts/scaling_table.py" "$folder"
-  ((${#missing[@]} > 0)) || return 0
+  local status=0 run
+  "$python" "$slurm/../scripts/scaling_table.py" "$folder" || status=1
+  ((${#missing[@]} > 0)) || return $status
   for run in "${missing[@]}"; do say "failed: $run"; done
   return 1
 }

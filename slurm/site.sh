@@ -17,7 +17,7 @@ launcher=(srun --mpi=pmix --kill-on-bad-exit=0 --wait=60)
 program=${slurm:?}/../build/valuerank
 scratch=${SCRATCH:-$HOME}/valuerank-checkpoints
 
-# 3.9 or later. Only figure1.sbatch needs h5py and matplotlib.
+# 3.9 or later. Only figure1.sbatch needs more: 3.10, h5py and matplotlib.
 python=python3
 
 # Runs at the start of each job. For example: module load gcc openmpi petsc hdf5

@@ -18,12 +18,21 @@ option() {
   done
 }
 
+# Each of Monte Carlo's own options implies that method.
+samples() {
+  local name
+  for name in --states --walks --confidence --seed; do
+    [[ ! $(option $name "$@") ]] || return 0
+  done
+  [[ $(option --method "$@") == monte-carlo ]]
+}
+
 (($# > 0)) || refuse "the arguments are those of valuerank: COMMAND MODEL [OPTIONS]"
 
 # Named by the command, so that it also serves when that is submitted again.
 own_checkpoint=$scratch/$(printf '%s\0' "$PWD" "$@" | sha256sum | cut -c -16).h5
 checkpoint='' reaction=finish saving=()
-if [[ $1 =~ ^(evaluate|solve|pagerank|stationary)$ && $(option --method "$@") != monte-carlo ]]; then
+if [[ $1 =~ ^(evaluate|solve|pagerank|stationary)$ ]] && ! samples "$@"; then
   reaction=save
   checkpoint=$(option --checkpoint "$@")
   [[ $checkpoint ]] || checkpoint=$own_checkpoint saving=(--checkpoint "$own_checkpoint")

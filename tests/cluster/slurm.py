@@ -85,7 +85,9 @@ class OnEachLauncher(SlurmTest):
         short = f"evaluate {MODEL} --discount 0.99 --max-work=3 --checkpoint=mine"
         self.submit("solve.sbatch", short).expect(4, restarts=0)
         self.assertTrue((self.folder / "mine").exists())
-        self.submit("solve.sbatch", f"classes {MODEL}").expect(0, restarts=0)
+        # These would refuse a checkpoint.
+        for command in [f"classes {MODEL}", f"evaluate {MODEL} --discount 0 --states 3"]:
+            self.submit("solve.sbatch", command).expect(0, restarts=0)
 
     def test_scaling_jobs_go_on_with_the_run_that_was_cut_off(self):
         command = "evaluate gen:garnet,n={n} --discount 0.9 -o 'value {n}.h5'"
