@@ -100,4 +100,6 @@ endforeach()
 if(VALUERANK_64BIT_INDICES)
   get_directory_property(all_tests TESTS)
   set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT WIDE_INDICES=1)
+  # The benchmark gives its PETSc peer files with 32-bit integers.
+  set_tests_properties(cli.benchmark PROPERTIES DISABLED TRUE)
 endif()
