@@ -68,6 +68,27 @@ void check_checkpoint_options(const Arguments& arguments) {
           "--method monte-carlo has no starting point to save, so it takes no --checkpoint");
 }
 
+// `convert` may rewrite its model, and a result may take the place of the one that it started from.
+void check_inputs_survive(const Arguments& arguments) {
+  if (arguments.command == "convert" || arguments.command == "generate") return;
+  for (const auto& input :
+       {std::optional(arguments.model), arguments.rewards, arguments.transition_rewards,
+        arguments.labels, arguments.policy, arguments.restart, arguments.initial}) {
+    // Some of these may also be a number or a set.
+    std::error_code unknown;
+    if (!input || !std::filesystem::is_regular_file(*input, unknown)) continue;
+    const auto refuse_as = [&](const char* option, const std::optional<std::string>& output) {
+      if (!same_file(output, *input)) return;
+      throw SharedError(Fault::usage, fmt::format("{} would replace the input {}, so it needs "
+                                                  "another file",
+                                                  option, *input));
+    };
+    refuse_as("--checkpoint", arguments.checkpoint);
+    refuse_as("--q-values", arguments.q_values);
+    if (input != arguments.initial) refuse_as("-o", arguments.output);
+  }
+}
+
 void check_method(const Arguments& arguments) {
   const bool evaluates = arguments.command == "evaluate";
   if (arguments.solver.method == Method::reversal) {
@@ -104,6 +125,7 @@ void check_arguments(const Arguments& arguments) {
   check_method(arguments);
   if (arguments.command == "solve") check_solve(arguments);
   if (arguments.checkpoint) check_checkpoint_options(arguments);
+  check_inputs_survive(arguments);
   require(!arguments.trace || (arguments.output && has_hdf5_extension(*arguments.output)),
           "--trace needs an HDF5 result to go into, such as -o result.h5");
 }

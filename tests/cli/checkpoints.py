@@ -211,6 +211,16 @@ class Checkpoints(unittest.TestCase):
         self.refuse(f"{command} --checkpoint same.h5 -o ./same.h5", "another file", status=2)
         self.refuse(f"{command} --method monte-carlo", "--checkpoint", status=2)
 
+    def test_no_output_replaces_an_input(self) -> None:
+        self.file = self.folder / "chain.csv"
+        self.file.write_text(CHAIN.format(0.5))
+        for arguments in [
+            "stationary chain.csv -o ./chain.csv",
+            "stationary chain.csv --checkpoint chain.csv",
+            f"solve {QUEUE} --discount 0.5 --rewards chain.csv --q-values chain.csv",
+        ]:
+            self.refuse(arguments, "would replace the input chain.csv", status=2)
+
 
 if __name__ == "__main__":
     unittest.main()
