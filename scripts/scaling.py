@@ -61,7 +61,7 @@ def ghosts_of(family: str, states: float, ranks: int) -> float:
 
 def stages_of(entries: float, states: float, ranks: int) -> int:
     """As choose_stages in src/pagerank/sweep_planning.cpp has it."""
-    fewest = min(12, states // ranks // 64) if ranks > 4 else 1
+    fewest = min(12, states // ranks // 64)
     return int(min(max(entries // ranks // 2**15, fewest, 1), 16))
 
 

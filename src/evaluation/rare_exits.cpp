@@ -69,12 +69,10 @@ class Cycles {
   double error_ = 0;
 };
 
-}  // namespace
-
-std::optional<ProbabilityBounds> solve_by_cycles(const Block& block, std::span<const long double> b,
-                                                 std::span<double> x, double tolerance,
-                                                 const SolverOptions& options, WorkMeter& meter) {
-  const Untraced untraced(meter);
+// `tolerance` is relative to the sum of the gains and the losses. x changes only on success.
+std::optional<ProbabilityBounds> net_of_cycles(const Block& block, std::span<const long double> b,
+                                               std::span<double> x, double tolerance,
+                                               const SolverOptions& options, WorkMeter& meter) {
   Cycles cycles(block, tolerance / 5, options, meter);
   const auto part = [&](long double sign) {
     Buffer<long double> entries(b.size());
@@ -99,6 +97,24 @@ std::optional<ProbabilityBounds> solve_by_cycles(const Block& block, std::span<c
   return ProbabilityBounds{
       {true, cycles.error() * largest_magnitude(block.communicator(), sizes) + underflow},
       cycles.error()};
+}
+
+}  // namespace
+
+std::optional<ProbabilityBounds> solve_by_cycles(const Block& block, std::span<const long double> b,
+                                                 std::span<double> x, double tolerance,
+                                                 const SolverOptions& options, WorkMeter& meter) {
+  const Untraced untraced(meter);
+  const auto first = net_of_cycles(block, b, x, tolerance, options, meter);
+  if (!first) return {};
+  const double bound = first->absolute.error_bound;
+  const double allowed = tolerance * (largest_magnitude(block.communicator(), x) - bound);
+  if (bound <= allowed) return first;
+  // The gains and the losses cancel, so each needs more digits.
+  const double sharper = first->relative * allowed / bound;
+  if (!(sharper > 100 * unit_roundoff)) return first;
+  const auto second = net_of_cycles(block, b, x, sharper, options, meter);
+  return second ? second : first;
 }
 
 }  // namespace valuerank

@@ -14,12 +14,11 @@ int choose_stages(const System& system, const Tuning& tuning) {
   const int ranks = system.communicator().size();
   if (ranks == 1) return 1;
   const Count affordable = system.active_entries() / ranks / tuning.stage_entries;
-  // On many ranks most entries may lead to others, and those between near stages cost passes. So
-  // there even a small part has enough stages to keep the passes near those of one rank.
-  constexpr int few_ranks = 4;
+  // The entries between near stages of different ranks cost passes. So even a small part has
+  // enough stages to keep the passes near those of one rank.
   constexpr Count enough_stages = 12;
   const Count blocks = (system.active_states() / ranks) >> least_block_bits;
-  const Count fewest = ranks > few_ranks ? std::min(enough_stages, blocks) : 1;
+  const Count fewest = std::min(enough_stages, blocks);
   return static_cast<int>(std::clamp<Count>(std::max(affordable, fewest), 1, tuning.most_stages));
 }
 

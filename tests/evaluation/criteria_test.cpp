@@ -285,6 +285,9 @@ TEST(Criteria, RareExitsNeedNoElimination) {
   rewards[7] = 161;
   EXPECT_TRUE((Task{graph, Kind::until, rewards, {81, 82}}.check(
       zero_on(Values(83, 81 / 4e-20), {81, 82}), options)));
+  rewards[7] = 83;  // The gains and losses nearly cancel.
+  EXPECT_TRUE((Task{graph, Kind::until, rewards, {81, 82}}.check(
+      zero_on(Values(83, 3 / 4e-20), {81, 82}), options)));
 }
 
 TEST(Criteria, TheLiteralRouteCopesWithFarHorizons) {
