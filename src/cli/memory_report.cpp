@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "pagerank/spare_memory.hpp"
 #include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
@@ -44,6 +45,11 @@ void describe_needs(const Communicator& communicator, const Arguments& arguments
                             counted(ranks, "rank"),
                             ranks > needed ? fmt::format(", though {} would do", needed) : ""));
   }
+  const double states = size.states;
+  const double more = multigrid_bytes(size.transitions * states / std::max(size.rows, 1.0), states);
+  summary.add("estimated_multigrid_extra_bytes", static_cast<Count>(std::min(more, 0x1p62)));
+  summary.say(fmt::format(
+      "  and {} more for multigrid, on a mesh with a discount from 0.998 or none", in_units(more)));
 }
 
 }  // namespace valuerank

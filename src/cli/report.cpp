@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "cli/checkpoints.hpp"
+#include "cli/memory_needs.hpp"
 #include "cli/progress_line.hpp"
+#include "pagerank/spare_memory.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/pagerank/trace.hpp"
 
@@ -80,8 +82,31 @@ class TraceColumns {
   std::array<std::vector<double>, fields.size()> data_;
 };
 
-const char* explain(Obstacle obstacle) {
+// Warns at once of a method that is left out, since the solve may take very long without it.
+class Shortage {
+ public:
+  Shortage(const Communicator& communicator, const Arguments& arguments)
+      : communicator_(communicator),
+        spare_(arguments.memory_per_rank, [this](std::string_view method, double bytes) {
+          if (std::exchange(met_, true) || communicator_.rank() != 0) return;
+          fmt::print(stderr,
+                     "warning: going on without {}, which needs at least {} a rank; the solve may "
+                     "be slow or fail\n",
+                     method, in_units(bytes));
+        }) {}
+
+  // Collective.
+  [[nodiscard]] bool met() const { return communicator_.any(met_); }
+
+ private:
+  Communicator communicator_;
+  bool met_ = false;
+  SpareMemory spare_;
+};
+
+const char* explain(Obstacle obstacle, bool lacked_memory) {
   if (obstacle == Obstacle::work_limit) return "--max-work was reached";
+  if (lacked_memory) return "a stronger method did not fit; try more memory, or a larger --tol";
   if (obstacle == Obstacle::rounding) return "rounding allows no more; try a larger --tol";
   return "the method has stopped gaining; try another, or a larger --tol";
 }
@@ -124,6 +149,7 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Placem
   const bool resumed = checkpoint && checkpoint->resumed();
   summary.add("resumed", resumed);
   if (resumed) summary.say("resumed from " + *arguments.checkpoint);
+  const Shortage shortage(communicator, arguments);
   const Answer answer = solve_or_stop(communicator, arguments, summary, options, solve);
   const Solution& solution = answer.solution;
   const Outcome& outcome = solution.outcome;
@@ -153,11 +179,14 @@ bool solve_and_report(const Arguments& arguments, Summary& summary, const Placem
   const OriginalColumns original(states, std::move(columns));
   summary.say(describe_range(states.original(), states.ids(),
                              std::get<std::span<const double>>(original.get().front().values)));
-  if (answer.write_more) answer.write_more(solution);
-  summary.finish(states.original(), states.ids(), original.get());
+  summary.finish(states.original(), states.ids(), original.get(), [&] {
+    if (answer.write_more) answer.write_more(solution);
+  });
+  const bool lacked_memory = !outcome.converged && shortage.met();
   if (!outcome.converged && communicator.rank() == 0) {
     fmt::print(stderr, "valuerank: not converged, with an error bound of {:.2e}: {}\n",
-               outcome.error_bound, answer.advice.value_or(explain(outcome.obstacle)));
+               outcome.error_bound,
+               answer.advice.value_or(explain(outcome.obstacle, lacked_memory)));
   }
   if (unsaved) {
     throw SharedError(unsaved->fault(),

@@ -142,10 +142,15 @@ Attributes Summary::end_write() {
 }
 
 void Summary::finish(const Partition& partition, const StateIds& ids,
-                     std::span<const Column> columns) {
+                     std::span<const Column> columns, const std::function<void()>& write_more) {
   if (arguments_.output) {
-    write_result(*arguments_.output, partition, ids, columns, [this] { return end_write(); });
+    write_result(*arguments_.output, partition, ids, columns, [&] {
+      write_more();
+      return end_write();
+    });
     say("wrote " + *arguments_.output);
+  } else {
+    write_more();
   }
   finish();
 }

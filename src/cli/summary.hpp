@@ -40,8 +40,11 @@ class Summary {
   void end_load(const Graph& graph);
   void end_solve(const std::string& method, const Outcome& outcome);
 
-  /// Writes the result, if one was asked for, and prints the summary.
-  void finish(const Partition& partition, const StateIds& ids, std::span<const Column> columns);
+  /// Writes the result, if one was asked for, and prints the summary. `write_more` runs once the
+  /// result has found room and before it is put in place, so a full disk replaces no file at all.
+  void finish(
+      const Partition& partition, const StateIds& ids, std::span<const Column> columns,
+      const std::function<void()>& write_more = [] {});
   /// The same where the output has been written, or there is none.
   void finish();
 

@@ -4,8 +4,8 @@
 #include "pagerank/corrector.hpp"
 #include "pagerank/multigrid/mesh_corrector.hpp"
 #include "pagerank/operator_matrix.hpp"
+#include "pagerank/spare_memory.hpp"
 #include "valuerank/pagerank/checkpoint.hpp"
-#include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
 namespace {
@@ -150,8 +150,7 @@ std::unique_ptr<Corrector> make_multigrid_corrector(const System& system, bool m
   if (mesh_like && system.of_values() && system.factor() < 1) return make_mesh_corrector(system);
   // Generous, for the coarse levels and GMRES's vectors.
   const Count needed = 300 * (system.equation().matrix.entries() + 2 * Count{system.owned()});
-  const Communicator& communicator = system.communicator();
-  if (communicator.max(needed) > free_memory_per_rank(communicator)) return {};
+  if (!can_spare(system.communicator(), needed, "multigrid")) return {};
   if (mesh_like && !system.of_values() && system.leak() > 1e-11) {
     return make_mesh_corrector_for_mass(system);
   }

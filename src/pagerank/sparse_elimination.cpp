@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "pagerank/mesh_likeness.hpp"
-#include "valuerank/parallel/memory.hpp"
+#include "pagerank/spare_memory.hpp"
 
 namespace valuerank {
 namespace {
@@ -65,6 +65,7 @@ class Budget {
     const auto entries = static_cast<double>(system.active_entries());
     const bool modest = effort == SparseElimination::Effort::modest;
     work_ = tuning.elimination_effort * (modest ? 5e6 + 15 * entries : 1e9 + 100 * entries);
+    if (!modest) name_ = "elimination";
     if (modest) most_entries_ = 1.3 * entries + 2e5 * tuning.elimination_effort;
     if (system.partition().states() <= tuning.eliminated_states) work_ = most_entries_ = unlimited;
   }
@@ -73,11 +74,9 @@ class Budget {
   bool spend(double work, double held, Count own) {
     // Old and new rows, and those that are kept, with their bookkeeping.
     constexpr Count bytes_per_entry = 100;
-    constexpr Count surely_free = Count{32} << 20U;
-    const Count bytes = communicator_.max(own) * bytes_per_entry;
     work_ -= work;
     if (work_ < 0 || held > most_entries_ || !meter_.allows(static_cast<Count>(work))) return false;
-    if (bytes > surely_free && bytes > free_memory_per_rank(communicator_)) return false;
+    if (!can_spare(communicator_, own * bytes_per_entry, name_)) return false;
     meter_.add(static_cast<Count>(work));
     return true;
   }
@@ -87,6 +86,7 @@ class Budget {
 
   const Communicator& communicator_;
   WorkMeter& meter_;
+  std::string_view name_;  // A modest one is only a first try, and is not missed.
   double work_;
   double most_entries_ = unlimited;
 };

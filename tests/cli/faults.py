@@ -134,6 +134,15 @@ class DiskTest(FaultTest):
                 self.assertEqual(list(disk.iterdir()), [disk / name])
             (disk / name).unlink()
 
+    def test_two_outputs_that_do_not_both_fit_replace_neither(self) -> None:
+        disk = self.mount("size=256k")
+        job = "solve gen:garnet,n=3600,actions=2 --discount 0.5 --q-values disk/q.csv"
+        for name, ranks in [("r.csv", 1), ("r.h5", 3)]:
+            for earlier in ["q.csv", name]:
+                (disk / earlier).write_bytes(EARLIER)
+            self.expect_failure(self.start(f"{job} -o disk/{name}", ranks), "No space left")
+            self.assertEqual({path.read_bytes() for path in disk.iterdir()}, {EARLIER})
+
     def test_an_unwritable_path_is_found_before_the_model_is_read(self) -> None:
         self.mount("ro")
         for job in ["solve absent.h5 --discount 0.5 --q-values", "convert absent.h5 -o"]:

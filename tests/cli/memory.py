@@ -43,6 +43,15 @@ class Memory(ProgramTest):
                 self.assertLess(peak, budgets * budget(used))
                 self.launch(f"{job} --memory-per-rank {peak}")
 
+    def test_multigrid_is_in_the_estimate_and_is_missed_aloud(self):
+        self.on_ranks(1)
+        needs = self.summary("check gen:tandem,n=4e5")
+        job = "evaluate gen:tandem,n=4e5 --discount 0.99999 --max-work 400 --memory-per-rank"
+        plain = needs["estimated_memory_bytes"]
+        self.assertIn("without multigrid", self.launch(f"{job} {plain}", 4).stderr)
+        enough = plain + needs["estimated_multigrid_extra_bytes"]
+        self.assertLess(self.summary(f"{job} {enough}")["peak_memory_bytes"], enough)
+
     def test_no_rank_needs_much_more_than_its_share(self):
         self.on_ranks(4)
         random = np.random.default_rng(1)

@@ -103,9 +103,7 @@ void write_result(const std::string& path, const Partition& partition, const Sta
     };
     std::visit(write, column.values);
   }
-  Attributes summary;
-  partition.communicator().agree([&] { summary = attributes(); });
-  file.commit(std::move(summary));
+  file.commit(attributes());
 }
 
 Buffer<double> read_values(const std::string& path, const Partition& partition, const StateIds& ids,

@@ -5,7 +5,7 @@
 namespace valuerank::io {
 
 void write_csv_result(const std::string& path, const Partition& partition, const StateIds& ids,
-                      std::span<const Column> columns) {
+                      std::span<const Column> columns, const std::function<void()>& when_written) {
   std::string header = "state";
   for (const Column& column : columns) header += ',' + column.name;
   PendingFile file(partition.communicator(), path);
@@ -26,6 +26,7 @@ void write_csv_result(const std::string& path, const Partition& partition, const
       text.line();
     }
   });
+  if (when_written) when_written();
   file.commit();
 }
 

@@ -45,7 +45,7 @@ void write_result(const std::string& path, const Partition& partition, const Sta
   } else {
     std::vector<Column> table;
     std::ranges::copy_if(columns, std::back_inserter(table), &Column::per_state);
-    io::write_csv_result(path, partition, ids, table);
+    io::write_csv_result(path, partition, ids, table, attributes);
   }
 }
 

@@ -5,9 +5,9 @@
 #include "pagerank/accelerators.hpp"
 #include "pagerank/kept.hpp"
 #include "pagerank/multigrid/hierarchy.hpp"
+#include "pagerank/spare_memory.hpp"
 #include "valuerank/base/random.hpp"
 #include "valuerank/kernels/vectors.hpp"
-#include "valuerank/parallel/memory.hpp"
 
 namespace valuerank {
 namespace {
@@ -150,12 +150,10 @@ class MeshCorrector : public Corrector {
 
 SharedLevels make_levels(const System& system, WorkMeter& meter) {
   constexpr Count passes = 10;
-  constexpr Count surely_free = Count{32} << 20U;
-  const Communicator& communicator = system.communicator();
-  const Count needed =
-      communicator.max(60 * system.equation().matrix.entries() + 250 * Count{system.owned()});
+  const double needed =
+      multigrid_bytes(static_cast<double>(system.equation().matrix.entries()), system.owned());
   if (!meter.allows(4 * passes * system.active_entries()) ||
-      (needed > surely_free && needed > free_memory_per_rank(communicator)))
+      !can_spare(system.communicator(), static_cast<Count>(needed), "multigrid"))
     return {};
   meter.add(passes * system.active_entries());
   auto levels = std::make_shared<multigrid::Hierarchy>(system);
