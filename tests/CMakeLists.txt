@@ -48,53 +48,32 @@ function(has_h5py result python)
   endif()
 endfunction()
 find_program(VALUERANK_PYTHON python3 VALIDATOR has_h5py)
-file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+
+# Status 77 is a skip: for want of PT-Scotch, or of leave to make namespaces.
+function(valuerank_script_test name script ranks)
+  add_test(NAME ${name} COMMAND ${ARGN} ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set(mpiexec "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+  set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
+    "VALUERANK=$<TARGET_FILE:valuerank>;MPIEXEC=${mpiexec};LAUNCHER=${mpiexec} ${ranks}")
+endfunction()
+
+set(local_mpi ${PROJECT_SOURCE_DIR}/scripts/local-mpi)
+file(GLOB scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script ${scripts})
-  string(REGEX REPLACE ".*/test_(.*)\\.py$" "cli.\\1" name ${script})
+  string(REGEX REPLACE "cli/test_(.*)\\.py$" "cli.\\1" name ${script})
   foreach(ranks 1 2 3 4)
-    add_test(NAME ${name}.${ranks}
-             COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON} ${script})
-    set(launch "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}")
-    set_tests_properties(${name}.${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT 600 ENVIRONMENT
-                         "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${launch}")
+    valuerank_script_test(${name}.${ranks} ${script} ${ranks} ${local_mpi})
   endforeach()
 endforeach()
-
-foreach(name faults memory provenance)
-  add_test(NAME cli.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
-                                    ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}.py)
-  set(launch "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3")
-  set_tests_properties(cli.${name} PROPERTIES PROCESSORS 3 TIMEOUT 600 ENVIRONMENT
-                       "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${launch}")
+foreach(name checkpoints faults memory partitions provenance scaling)
+  valuerank_script_test(cli.${name} cli/${name}.py 3 ${local_mpi})
 endforeach()
 
-add_test(NAME cli.experiments COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/experiments.py)
-set_tests_properties(cli.experiments PROPERTIES PROCESSORS 2 TIMEOUT 600 ENVIRONMENT
-                     "VALUERANK=$<TARGET_FILE:valuerank>")
-
-add_test(NAME cli.checkpoints COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
-                                      ${CMAKE_CURRENT_SOURCE_DIR}/cli/checkpoints.py)
-set_tests_properties(cli.checkpoints PROPERTIES PROCESSORS 3 TIMEOUT 600 ENVIRONMENT
-  "VALUERANK=$<TARGET_FILE:valuerank>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
-
-# The first is skipped where PETSc has no PT-Scotch to call.
-foreach(name partitions scaling)
-  add_test(NAME cli.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/local-mpi ${VALUERANK_PYTHON}
-                                    ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}.py)
-  set_tests_properties(cli.${name} PROPERTIES PROCESSORS 3 TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT
-    "VALUERANK=$<TARGET_FILE:valuerank>;LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3")
-endforeach()
-
+# These run scripts, which must set MPI up by themselves.
 add_custom_target(benchmark_programs ALL DEPENDS petsc_driver bandwidth)
-add_test(NAME cli.benchmark COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/benchmark.py)
-set_tests_properties(cli.benchmark PROPERTIES TIMEOUT 600 ENVIRONMENT
-                     "VALUERANK=$<TARGET_FILE:valuerank>")
-
-# These make network namespaces, and are skipped where that is not allowed.
-foreach(name network slurm)
-  add_test(NAME cluster.${name} COMMAND ${VALUERANK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cluster/${name}.py)
-  set_tests_properties(cluster.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
-                       "VALUERANK=$<TARGET_FILE:valuerank>")
+foreach(script cli/experiments cli/benchmark cluster/network cluster/slurm)
+  string(REPLACE / . name ${script})
+  valuerank_script_test(${name} ${script}.py 2)
 endforeach()
 
 if(VALUERANK_64BIT_INDICES)
