@@ -27,6 +27,13 @@ def read_series(folder: Path, kind: str) -> list[list[Summary]]:
     return [[runs[ranks] for ranks in sorted(runs)] for _, runs in sorted(by_size.items())]
 
 
+def read_tables(folder: Path) -> dict[str, list[list[Summary]]]:
+    tables = {kind: series for kind in ("strong", "weak") if (series := read_series(folder, kind))}
+    if not tables:
+        raise SystemExit(f"{folder} holds no summary of a scaling job")
+    return tables
+
+
 def speed(run: Summary) -> float:
     return float(run["transitions"] / run["seconds"]["solve"])
 
@@ -49,11 +56,7 @@ def describe(run: Summary, first: Summary) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    tables = {kind: series for kind in ("strong", "weak") if (series := read_series(folder, kind))}
-    if not tables:
-        raise SystemExit(f"{folder} holds no summary of a scaling job")
-    for kind, series in tables.items():
+    for kind, series in read_tables(parser.parse_args().folder).items():
         print(f"\n{kind} scaling\n")
         print_header(TITLES)
         for runs in series:

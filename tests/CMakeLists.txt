@@ -65,7 +65,7 @@ foreach(script ${scripts})
     valuerank_script_test(${name}.${ranks} ${script} ${ranks} ${local_mpi})
   endforeach()
 endforeach()
-foreach(name checkpoints faults memory partitions provenance scaling)
+foreach(name checkpoints faults memory partitions postprocessing provenance scaling)
   valuerank_script_test(cli.${name} cli/${name}.py 3 ${local_mpi})
 endforeach()
 
