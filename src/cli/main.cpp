@@ -79,6 +79,7 @@ int start(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace valuerank
 
+// NOLINTNEXTLINE(bugprone-exception-escape): see end_cleanly_on_failure.
 int main(int argc, char** argv) {
   valuerank::catch_stop_signal();
   valuerank::end_cleanly_on_failure();
