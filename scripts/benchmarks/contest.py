@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import mmap
 import subprocess
 import sys
 import time
@@ -12,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 from launch import command_for, run_within
+
+from benchmarks.memory import touched
 
 from . import files
 from .files import Array
@@ -103,9 +104,7 @@ class Contest:
                 with path.open("rb") as file:
                     while file.read(1 << 16):
                         pass
-        with mmap.mmap(-1, 4 * self.model.native.stat().st_size, mmap.MAP_PRIVATE) as memory:
-            memory.madvise(mmap.MADV_HUGEPAGE)
-            memory[:: mmap.PAGESIZE] = bytes(-(-len(memory) // mmap.PAGESIZE))
+        touched(4 * self.model.native.stat().st_size).close()
 
     def time_valuerank(self) -> Timing | None:
         """Returns nothing where it fails."""

@@ -17,6 +17,8 @@ import scipy.sparse
 from launch import add_program_option, command_for, print_header, print_row
 from numpy.typing import NDArray
 
+from benchmarks.memory import budget
+
 Summary = dict[str, Any]
 
 # The options that write each format, and those that read the files beside it.
@@ -87,8 +89,7 @@ def time_edges(options: argparse.Namespace, folder: Path) -> None:
 
 
 def share_of_budget(summary: Summary) -> float:
-    budget = 26 * summary["transitions"] + 64 * summary["states"] + 100e6 * summary["ranks"]
-    return float(summary["peak_memory_bytes"] / budget)
+    return float(summary["peak_memory_bytes"] / budget(summary, ghosts=0))
 
 
 def time_formats(options: argparse.Namespace, folder: Path) -> None:

@@ -6,7 +6,6 @@
 
 import argparse
 import json
-import mmap
 import statistics
 import subprocess
 import tempfile
@@ -15,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from launch import add_program_option, command_for, print_header, print_row
+
+from benchmarks.memory import budget, touched
 
 Summary = dict[str, Any]
 
@@ -38,11 +39,6 @@ def finish(process: subprocess.Popen[str]) -> Summary:
     return dict(json.loads(output))
 
 
-def budget(summary: Summary) -> float:
-    items = 26 * summary["transitions"] + 64 * (summary["states"] + summary["ghosts"])
-    return float(items + 100e6 * summary["ranks"])
-
-
 def time_sizes(options: argparse.Namespace) -> None:
     phases = [f"{phase}, s" for phase in ("generate", "load", "solve", "write", "verify")]
     memory = ["peak, GB", "of the budget", "fullest rank, of its share", "model file, GB"]
@@ -63,7 +59,7 @@ def time_sizes(options: argparse.Namespace) -> None:
         seconds = [sum(generated.values()), *solved.values(), sum(verified.values())]
         peak = max(step["peak_memory_bytes"] for step in steps)
         fullest = max(step["peak_rank_memory_bytes"] for step in steps) * options.ranks
-        allowed = budget(steps[1])
+        allowed = budget(steps[1], steps[1]["ghosts"])
         figures = [*seconds, peak / 1e9, peak / allowed, fullest / allowed, file_size / 1e9]
         counts = [f"{steps[1]['transitions']:.1e}", f"{steps[1]['work']:.0f}"]
         print_row([spec, *counts, *(f"{figure:.2f}" for figure in figures)])
@@ -75,9 +71,7 @@ def evaluate(options: argparse.Namespace, ranks: int, spec: str, last: Summary |
     arguments = ["evaluate", f"gen:{spec}", *DISCOUNT]
     if options.cold or last is None:
         return finish(start(options, ranks, arguments))
-    with mmap.mmap(-1, last["peak_memory_bytes"], mmap.MAP_PRIVATE) as memory:
-        memory.madvise(mmap.MADV_HUGEPAGE)
-        memory[:: mmap.PAGESIZE] = bytes(-(-len(memory) // mmap.PAGESIZE))
+    with touched(last["peak_memory_bytes"]):
         process = start(options, ranks, arguments)
         time.sleep(0.8 * last["seconds"]["load"])
     return finish(process)

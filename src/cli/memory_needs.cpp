@@ -66,6 +66,22 @@ std::string remedy_for(MemoryLimit limit) {
   return "that --memory-per-rank gives. Use more ranks";
 }
 
+// The bytes that every rank may have in all, and the most that any has now.
+struct Allowance {
+  double in_all, held;
+  MemoryLimit limit = MemoryLimit::unknown;
+
+  // Collective.
+  static Allowance of(const Communicator& communicator, const Arguments& arguments) {
+    const auto held = static_cast<double>(communicator.max(own_memory()));
+    if (arguments.memory_per_rank) return {*arguments.memory_per_rank, held};
+    const MemoryRoom room = room_per_rank(communicator);
+    if (room.limit == MemoryLimit::unknown) return {std::numeric_limits<double>::infinity(), held};
+    return {static_cast<double>(room.bytes) + held, held, room.limit};
+  }
+  [[nodiscard]] double free() const { return std::max(in_all - held, 0.0); }
+};
+
 // A job's needs beside the memory of all ranks, what they hold already included.
 class Balance {
  public:
@@ -77,22 +93,17 @@ class Balance {
         size_(stated.at_most()),
         ranks_(communicator.size()),
         least_(estimate_memory(job, stated.at_least(), ranks_).least),
-        enough_(estimate_memory(job, size_, ranks_).enough) {
-    if (arguments.memory_per_rank) {
-      available_ = *arguments.memory_per_rank * ranks_;
-    } else if (const MemoryRoom room = room_per_rank(communicator);
-               room.limit != MemoryLimit::unknown) {
-      limit_ = room.limit;
-      // These count what is only reserved, too.
-      if (limit_ == MemoryLimit::address_space || limit_ == MemoryLimit::data_size) enough_ *= 2;
-      available_ = static_cast<double>(room.bytes + communicator.max(own_memory())) * ranks_;
-    }
+        enough_(estimate_memory(job, size_, ranks_).enough),
+        allowance_(Allowance::of(communicator, arguments)) {
+    // These count what is only reserved, too.
+    const MemoryLimit limit = allowance_.limit;
+    if (limit == MemoryLimit::address_space || limit == MemoryLimit::data_size) enough_ *= 2;
   }
 
-  [[nodiscard]] bool cannot_fit() const { return least_ > available_; }
+  [[nodiscard]] bool cannot_fit() const { return least_ > available(); }
   // A small model fits wherever the program has started.
   [[nodiscard]] bool may_not_fit() const {
-    return enough_ > available_ && enough_ > 3 * estimate_memory(job_, {}, ranks_).enough;
+    return enough_ > available() && enough_ > 3 * estimate_memory(job_, {}, ranks_).enough;
   }
 
   [[nodiscard]] std::string explanation() const {
@@ -103,19 +114,20 @@ class Balance {
         "{} {}. Plan for {} a rank{}",
         arguments_.model, cannot_fit() ? "does not fit" : "may not fit", size_.transitions,
         arguments_.command, counted(ranks_, "rank"), in_units(least_), in_units(enough_),
-        in_units(available_), remedy_for(limit_), in_units(enough_ / ranks_),
+        in_units(available()), remedy_for(allowance_.limit), in_units(enough_ / ranks_),
         ranks > ranks_ ? fmt::format(", or for {} ranks with {} each", ranks, in_units(per_rank))
                        : "");
   }
 
  private:
+  [[nodiscard]] double available() const { return allowance_.in_all * ranks_; }
+
   const Arguments& arguments_;
   Job job_;
   ModelSize size_;
   int ranks_;
   double least_, enough_;
-  double available_ = std::numeric_limits<double>::infinity();
-  MemoryLimit limit_ = MemoryLimit::unknown;
+  Allowance allowance_;
 };
 
 void warn(const Communicator& communicator, const Balance& balance) {
@@ -201,6 +213,22 @@ void require_memory_to_solve(const Arguments& arguments, const Model& model,
   if (const Balance sure(communicator, arguments, job, known); sure.cannot_fit())
     throw SharedError(Fault::internal, sure.explanation());
   if (likely.may_not_fit()) warn(communicator, likely);
+}
+
+// PT-Scotch takes 50 bytes a transition on a mesh, and 250 on a graph with hubs.
+void require_memory_for_scotch(const Arguments& arguments, const Model& model) {
+  constexpr double least = 10;  // To collect its edges.
+  constexpr double enough = 250;
+  const Communicator& communicator = model.communicator();
+  const double available = Allowance::of(communicator, arguments).free();
+  const double entries = communicator.sum<double>(model.rows.offsets.back()) / communicator.size();
+  if (communicator.size() == 1 || enough * entries <= available) return;
+  const std::string need = fmt::format(
+      "--partition scotch needs up to {} more memory on each rank, and {} are free; "
+      "use more nodes, or --partition blocks",
+      in_units(enough * entries), in_units(available));
+  if (least * entries > available) throw SharedError(Fault::internal, need);
+  if (communicator.rank() == 0) fmt::print(stderr, "warning: {}\n", need);
 }
 
 }  // namespace valuerank

@@ -23,6 +23,8 @@ void require_memory_to_start(const Communicator& communicator, const Arguments& 
 /// The same once the model is loaded.
 void require_memory_to_solve(const Arguments& arguments, const Model& model,
                              std::span<const double> rewards);
+/// The same for what PT-Scotch needs beside the model.
+void require_memory_for_scotch(const Arguments& arguments, const Model& model);
 
 /// Why a model of this size cannot even be read here, if it cannot.
 std::optional<std::string> obstacle_to_reading(const Communicator& communicator,

@@ -1,14 +1,12 @@
 #include "cli/placement.hpp"
 
 #include <chrono>
-#include <limits>
 
 #include "cli/memory_needs.hpp"
 #include "valuerank/base/names.hpp"
 #include "valuerank/classes/class_order.hpp"
 #include "valuerank/model/repartition.hpp"
 #include "valuerank/parallel/look_up.hpp"
-#include "valuerank/parallel/memory.hpp"
 #include "valuerank/reversal/stationary.hpp"
 
 namespace valuerank {
@@ -26,33 +24,6 @@ SparseRows rows_of(const Graph& graph) {
   return rows;
 }
 
-// Collective. The bytes that every rank can still take.
-double free_per_rank(const Communicator& communicator, const Arguments& arguments) {
-  if (arguments.memory_per_rank) {
-    const auto held = static_cast<double>(communicator.max(own_memory()));
-    return std::max(*arguments.memory_per_rank - held, 0.0);
-  }
-  const MemoryRoom room = room_per_rank(communicator);
-  return room.limit == MemoryLimit::unknown ? std::numeric_limits<double>::infinity()
-                                            : static_cast<double>(room.bytes);
-}
-
-// Collective. PT-Scotch takes 50 bytes a transition on a mesh, and 250 on a graph with hubs.
-void check_memory_for_scotch(const Model& model, const Arguments& arguments) {
-  constexpr double least = 10;  // To collect its edges.
-  constexpr double enough = 250;
-  const Communicator& communicator = model.communicator();
-  const double available = free_per_rank(communicator, arguments);
-  const double entries = communicator.sum<double>(model.rows.offsets.back()) / communicator.size();
-  if (communicator.size() == 1 || enough * entries <= available) return;
-  const std::string need = fmt::format(
-      "--partition scotch needs up to {} more memory on each rank, and {} are free; "
-      "use more nodes, or --partition blocks",
-      in_units(enough * entries), in_units(available));
-  if (least * entries > available) throw SharedError(Fault::internal, need);
-  if (communicator.rank() == 0) fmt::print(stderr, "warning: {}\n", need);
-}
-
 }  // namespace
 
 Placement::Placement(Renumbering renumbering, StateIds ids)
@@ -65,7 +36,7 @@ Placement place_states(Model& model, const Arguments& arguments, Summary& summar
   if (arguments.partitioner == Partitioner::blocks) {
     return {Renumbering(model.partition), std::move(model.ids)};
   }
-  check_memory_for_scotch(model, arguments);
+  require_memory_for_scotch(arguments, model);
   const auto start = std::chrono::steady_clock::now();
   Renumbering renumbering = partition_by_scotch(model);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;

@@ -6,9 +6,9 @@ namespace valuerank {
 namespace {
 
 // Holds the vectors under the matrix's partition, and leaves saving to the real checkpoint.
-class Relay : public Checkpoint {
+class MovedCheckpoint : public Checkpoint {
  public:
-  Relay(const Partition& partition, Checkpoint* real)
+  MovedCheckpoint(const Partition& partition, Checkpoint* real)
       : Checkpoint(partition.communicator(), partition.owned()), real_(real) {}
 
   Call call() override { return real_->call(); }
@@ -26,12 +26,12 @@ Solution solve_moved(const Partition& home, const Graph& matrix, Unknowns unknow
   if (away == home)
     return solve_fixed_point(matrix, unknowns, factor, b, std::move(start), options);
 
-  Relay relay(away, options.checkpoint);
+  MovedCheckpoint moved(away, options.checkpoint);
   const Kept kept(options.checkpoint, "value", start.size(), [&](std::span<double> x) {
-    std::ranges::copy(away.move_to(home, relay.collect("value")), x.begin());
+    std::ranges::copy(away.move_to(home, moved.collect("value")), x.begin());
   });
   if (std::optional<Buffer<double>> earlier = kept.recall()) start = std::move(*earlier);
-  if (options.checkpoint != nullptr) options.checkpoint = &relay;
+  if (options.checkpoint != nullptr) options.checkpoint = &moved;
   const Buffer<double> moved_b = home.move_to(away, Buffer<double>(b.begin(), b.end()));
   start = home.move_to(away, std::move(start));
   Solution solution =
